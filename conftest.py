@@ -21,6 +21,9 @@ RunningKernel.execute_cell_input = _execute_as_jupyter_does
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="add the slow suite")
+    parser.addoption(
+        "--seeds", type=int, default=20, help="worlds for a sample answer; a model answer gets 5x"
+    )
 
 
 def pytest_collectstart(collector):

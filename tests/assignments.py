@@ -8,7 +8,8 @@ from pathlib import Path
 import nbformat
 
 from answers import Sample
-from simfirst.checks import worlds
+from simfirst.checks.chapter import Sitting, during
+from simfirst.checks.host import Notebook
 
 ROOT = Path(__file__).parents[1]
 CHAPTERS = sorted(path.parent.name for path in ROOT.glob("source/*/*.ipynb"))
@@ -32,28 +33,35 @@ def exercises(chapter):
     return [name.removeprefix("check_") for name in cells(chapter) if name.startswith("check_")]
 
 
+def package(chapter):
+    return f"ch{chapter.partition('-')[0]}"
+
+
 def samples(chapter):
-    module = importlib.import_module(f"answers.ch{chapter[:2]}")
+    module = importlib.import_module(f"exercises.{package(chapter)}.samples")
     return {name: value for name, value in vars(module).items() if isinstance(value, Sample)}
+
+
+def imports(chapter):
+    statements = ast.parse(cells(chapter)["imports"].source).body
+    return "\n".join(
+        ast.unparse(s) for s in statements if isinstance(s, ast.Import | ast.ImportFrom)
+    )
 
 
 def solution(chapter, exercise):
     """The model answer, with the notebook's imports and no other answer in sight."""
     namespace = {"__name__": "student"}
-    imports = ast.parse(cells(chapter)["imports"].source)
-    imports.body = [s for s in imports.body if isinstance(s, ast.Import | ast.ImportFrom)]
-    exec(compile(imports, "<imports>", "exec"), namespace)
+    exec(imports(chapter), namespace)
     exec(cells(chapter)[exercise].source, namespace)
     return namespace[exercise]
 
 
-def judge(chapter, exercise, function, seed=0):
+def judge(chapter, exercise, function, seed=0, namespace=None):
     """The value of the exercise's test cell, hidden tests included."""
     *body, last = ast.parse(cells(chapter)[f"check_{exercise}"].source).body
-    namespace = {exercise: function}
-    worlds.use_seed(seed)
-    try:
-        exec(compile(ast.Module(body, []), "<test>", "exec"), namespace)
-        return eval(compile(ast.Expression(last.value), "<test>", "eval"), namespace)
-    finally:
-        worlds.use_seed(0)
+    scope = {}
+    host = Notebook(namespace or {exercise: function})
+    with during(Sitting(seed, host, lambda name: Notebook(solution(chapter, name).__globals__))):
+        exec(compile(ast.Module(body, []), "<test>", "exec"), scope)
+        return eval(compile(ast.Expression(last.value), "<test>", "eval"), scope)

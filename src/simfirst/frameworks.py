@@ -1,18 +1,29 @@
-"""Starts TensorFlow without the page of messages that it prints as it loads."""
+"""Keeps the messages that TensorFlow prints as it loads and runs out of a notebook."""
 
 import importlib
+import logging
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """TensorFlow's logger holds on to the real stream, and its C++ writes to the descriptor."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    disabled, kept = logging.root.manager.disable, os.dup(2)
+    logging.disable(logging.CRITICAL)
+    try:
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
+        logging.disable(disabled)
 
 
 def start_tensorflow() -> None:
     """Call this before `import keras`. It changes no setting that affects a result."""
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    # The first messages come from C++ before any setting is read, so only the descriptor helps.
-    kept = os.dup(2)
-    try:
-        with open(os.devnull, "w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-            importlib.import_module("tensorflow").config.list_physical_devices()
-    finally:
-        os.dup2(kept, 2)
-        os.close(kept)
+    with silenced():
+        importlib.import_module("tensorflow").config.list_physical_devices()

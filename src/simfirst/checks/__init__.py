@@ -1,9 +1,22 @@
 """How to judge an answer. `docs/authors.md` shows these pieces at work."""
 
 from simfirst.checks.answer import Answer
+from simfirst.checks.banned import (
+    BOOTSTRAP,
+    ESTIMATORS,
+    MODEL_SELECTION,
+    REGRESSIONS,
+    RESAMPLING_TESTS,
+    Routine,
+)
+from simfirst.checks.cases import case, diagnosed, illustrated_by, passes
 from simfirst.checks.chapter import Chapter
-from simfirst.checks.compare import Mistake, agrees, expect_close, show
+from simfirst.checks.compare import agrees, expect_close
+from simfirst.checks.display import show
+from simfirst.checks.failure import Cause, Mistake, NotYet, Picture
+from simfirst.checks.figures import figure, some_rows
 from simfirst.checks.monte_carlo import (
+    FALSE_ALARM,
     expect_distribution,
     expect_mean,
     expect_rate,
@@ -11,32 +24,68 @@ from simfirst.checks.monte_carlo import (
     expect_within_error,
 )
 from simfirst.checks.pictures import curves, histogram
-from simfirst.checks.shortcuts import ESTIMATORS
-from simfirst.checks.values import Array, as_array, as_number, as_parts
-from simfirst.checks.verdict import Earned, NotYet, Recorded, Steps, Verdict
+from simfirst.checks.plain import Handle
+from simfirst.checks.resamples import expect_fair_resamples, row_counts
+from simfirst.checks.trials import expect_coverage, expect_unbiased
+from simfirst.checks.values import (
+    Array,
+    as_array,
+    as_floats,
+    as_handle,
+    as_number,
+    as_numbers,
+    as_parts,
+    describe,
+    wrong_form,
+)
+from simfirst.checks.verdict import Earned, Recorded, Steps, Verdict
 
 __all__ = [
-    "ESTIMATORS",
     "Answer",
     "Array",
+    "BOOTSTRAP",
+    "Cause",
     "Chapter",
+    "ESTIMATORS",
     "Earned",
+    "FALSE_ALARM",
+    "Handle",
+    "MODEL_SELECTION",
     "Mistake",
     "NotYet",
+    "Picture",
+    "REGRESSIONS",
+    "RESAMPLING_TESTS",
     "Recorded",
+    "Routine",
     "Steps",
     "Verdict",
     "agrees",
     "as_array",
+    "as_floats",
+    "as_handle",
     "as_number",
+    "as_numbers",
     "as_parts",
+    "case",
     "curves",
+    "describe",
+    "diagnosed",
     "expect_close",
+    "expect_coverage",
     "expect_distribution",
+    "expect_fair_resamples",
     "expect_mean",
     "expect_rate",
+    "expect_unbiased",
     "expect_uses_rng",
     "expect_within_error",
+    "figure",
     "histogram",
+    "illustrated_by",
+    "passes",
+    "row_counts",
     "show",
+    "some_rows",
+    "wrong_form",
 ]

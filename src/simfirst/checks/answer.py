@@ -1,93 +1,92 @@
 """The student's function, as a check calls it."""
 
-import copy
-import inspect
-import linecache
-import sys
-import traceback
-from collections.abc import Callable
-from contextlib import nullcontext
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from simfirst.checks import shortcuts
-from simfirst.checks.values import Array, as_array, as_number
-from simfirst.checks.verdict import NotYet
+from simfirst.checks import display
+from simfirst.checks.banned import Routine, rule
+from simfirst.checks.failure import Cause, NotYet
+from simfirst.checks.host import Found, Host, Raised
+from simfirst.checks.plain import Handle, plain
+from simfirst.checks.values import Array, as_array, as_number, as_numbers
+from simfirst.checks.worlds import World
 
 # Watching slows a Python loop several times over, so a check makes its small calls first.
 WATCHED_CALLS = 3
-RAISED = "Your code raised"
+REMEMBERED_CALLS = 50
 
 
-class NotAttempted(Exception):
-    """The stub is still in place."""
+class Void(Exception):
+    """Ends a check with no points at all, whatever block the call was made in."""
 
-
-class Shortcut(Exception):
-    """The answer called the finished thing."""
-
-
-def _is_data(value: Any) -> bool:
-    return isinstance(value, np.ndarray | list | dict | set) or hasattr(value, "iloc")
-
-
-def _private(value: Any) -> Any:
-    if inspect.isfunction(value):
-        return shortcuts.handed_over(value)
-    return copy.deepcopy(value) if _is_data(value) else value
-
-
-def _unchanged(before: Any, after: Any) -> bool:
-    if isinstance(before, np.ndarray):
-        return before.shape == after.shape and before.tobytes() == after.tobytes()
-    if hasattr(before, "iloc"):
-        return bool(before.equals(after))
-    if isinstance(before, dict):
-        return list(before) == list(after) and all(_unchanged(before[k], after[k]) for k in before)
-    if isinstance(before, list | tuple):
-        return len(before) == len(after) and all(map(_unchanged, before, after))
-    return not isinstance(before, set | str | int | float) or bool(before == after)
+    def __init__(self, cause: Cause, message: str) -> None:
+        super().__init__(message)
+        self.cause, self.message = cause, message
 
 
 class Answer:
-    """Calls the function on copies of its arguments, and turns its faults into plain sentences."""
+    """Calls the function on copies of its arguments, and turns its faults into plain sentences.
 
-    def __init__(self, name: str, function: Callable[..., Any], banned: tuple[str, ...]) -> None:
+    Arguments and results are plain values (see `plain`). A function among the arguments is called
+    back with plain values too. `rng` is the check's own generator: where the check passes it on,
+    the answer gets another, from which it can't work out the planted truth.
+    """
+
+    def __init__(
+        self, name: str, host: Host, found: Found, banned: Sequence[Routine], world: World
+    ) -> None:
         self.name = name
+        self.function: Handle = found.value
+        self.rng = world.generator("check")
         self.changed_argument: str | None = None
-        self._function = function
-        self._banned = banned
-        self._calls = 0
+        self.has_raised = False
+        self._host, self._parameters, self._banned = host, found.parameters, banned
+        self._own_rng = world.generator("answer")
+        self._to_watch = WATCHED_CALLS if banned else 0
+        self._calls: deque[tuple[tuple[Any, ...], Any]] = deque(maxlen=REMEMBERED_CALLS)
+        self._stopped: NotYet | None = None
 
     def __call__(self, *args: Any) -> Any:
-        """What the function returns, as it is. Prefer `number` or `array`."""
-        self._calls += 1
-        copies = [_private(arg) for arg in args]
-        found: list[str] = []
-        watched = self._banned and self._calls <= WATCHED_CALLS
-        watch = shortcuts.watching(self._banned, sys._getframe(), found)
-        try:
-            with watch if watched else nullcontext():
-                result = self._function(*copies)
-        except (Exception, SystemExit) as error:
-            if found:
-                raise Shortcut(found[0]) from None
-            raise self._explain(error, len(args)) from None
-        if found:
-            raise Shortcut(found[0])
-        for position, (before, after) in enumerate(zip(args, copies)):
-            if _is_data(before) and not _unchanged(before, after):
-                self.changed_argument = self._parameter(position)
-        if result is None:
+        """What the function returns. Prefer `number`, `numbers` or `array`."""
+        return self.each([args])[0]
+
+    def each(self, calls: Iterable[tuple[Any, ...]]) -> list[Any]:
+        """The result for each tuple of arguments. It is much quicker than a loop of calls.
+
+        estimates = [as_number(result) for result in answer.each(draw(rng) for _ in range(300))]
+        """
+        results = self._run(self.function, list(calls))
+        if any(result is None for result in results):
             raise NotYet(
                 f"`{self.name}` returned `None`. Does it end in a `return`? "
-                "Printing a value does not return it."
+                "Printing a value does not return it.",
+                name="returns-none",
+                cause=Cause.FORM,
             )
-        return result
+        return results
+
+    def ask(self, probe: Callable[..., Any] | Handle, *args: Any) -> Any:
+        """Run `probe` beside the answer, where a handle among `args` is the object itself.
+
+            network = as_handle(answer(sizes), "Module", "an `nn.Module`")
+            outputs = answer.ask(probes.forward, network, X)
+
+        A probe is a top-level function in the chapter's `probes.py`. The student's code can
+        reach it, so it reports what happened, and knows no expected value. To have it call the
+        answer, pass it `answer.function`. A function that the answer returned can be asked too.
+        """
+        return self._run(probe, [args])[0]
 
     def number(self, *args: Any, hint: str = "") -> float:
         return as_number(self(*args), hint=hint)
+
+    def numbers(self, *args: Any, names: Sequence[str]) -> Array:
+        """A tuple of single numbers, such as `names=("estimate", "se")`."""
+        return as_numbers(self(*args), *names)
 
     def array(self, *args: Any, shape: tuple[int, ...], hint: str = "") -> Array:
         return as_array(self(*args), shape, hint=hint)
@@ -95,38 +94,103 @@ class Answer:
     def choice(self, options: str) -> str:
         """The letter that the function returns, which must be one of `options`."""
         result = self()
-        letter = str.strip(result, " ().").lower() if isinstance(result, str) else ""
+        letter = result.strip(" ().").lower() if isinstance(result, str) else ""
         if len(letter) != 1 or letter not in options:
             letters = ", ".join(f'`"{option}"`' for option in options)
-            raise NotYet(f"`{self.name}` should return one letter, in quotes: {letters}.")
+            text = f"`{self.name}` should return one letter, in quotes: {letters}."
+            raise NotYet(text, cause=Cause.FORM)
         return letter
 
-    def _parameter(self, position: int) -> str:
-        names = list(inspect.signature(self._function).parameters)
-        return names[min(position, len(names) - 1)]
+    def failing_call(self, failure: NotYet) -> str:
+        """The call that `failure` is about, as code that the student can run, if that is known."""
+        if failure.cause in (Cause.RAISED, Cause.FORM):
+            found = [args for args, _ in self._calls][-1:]
+        else:
+            found = [args for args, result in self._calls if _holds(result, failure.result)]
+        if not found or not found[-1]:
+            return ""
+        return display.call(self.name, self._parameters, found[-1])
 
-    def _explain(self, error: BaseException, n_args: int) -> Exception:
-        module = getattr(self._function, "__module__", None)
-        own = [
-            (frame, line)
-            for frame, line in traceback.walk_tb(error.__traceback__)
-            if frame.f_globals.get("__name__") == module
+    def _given(self, value: Any) -> Any:
+        if isinstance(value, Handle):
+            return value
+        if not callable(value):
+            raise TypeError(f"A check can't pass a {type(value).__name__}; build it in a probe.")
+
+        def called_back(*args: Any, **kwargs: Any) -> Any:
+            try:
+                return plain(value(*args, **kwargs), self._given)
+            except NotYet as failure:  # It stands, even if the answer catches what is raised.
+                self._stopped = self._stopped or failure
+                raise RuntimeError("the check has stopped") from None
+
+        return called_back
+
+    def _run(self, target: Any, calls: list[tuple[Any, ...]]) -> list[Any]:
+        calls = [
+            plain(tuple(self._own_rng if arg is self.rng else arg for arg in args), self._given)
+            for args in calls
         ]
-        problem = f"{type(error).__name__}: {str(error).strip()[:300]}".rstrip(": .")
-        if not own:
-            return NotYet(
-                f"The check calls `{self.name}` with {n_args} argument(s), and got {problem}. "
-                "Keep the `def` line as it was given."
+        watched, rest = calls[: self._to_watch], calls[self._to_watch :]
+        self._to_watch -= len(watched)
+        patterns = [pattern for routine in self._banned for pattern in routine.patterns]
+        return self._batch(target, watched, patterns) + self._batch(target, rest, [])
+
+    def _batch(self, target: Any, calls: list[tuple[Any, ...]], watch: list[str]) -> list[Any]:
+        if not calls:
+            return []
+        outcome = self._host.call(target, calls, watch)
+        if outcome.banned:
+            raise Void(
+                Cause.BANNED,
+                f"Your code calls {outcome.banned[0]}, which this exercise rules out. "
+                f"{rule(self._banned)} To compare with the library, use a cell of your own.",
             )
-        frame, line = own[-1]
-        where = frame.f_code.co_name
-        if isinstance(error, NotImplementedError):
-            if where == getattr(self._function, "__name__", self.name):
-                return NotAttempted()
-            return NotYet(f"`{self.name}` calls `{where}`, which is not written yet.")
-        text = linecache.getline(frame.f_code.co_filename, line).strip()
-        quoted = f": `{text}`" if text else ""
-        message = f"{RAISED} {problem}. It happened in `{where}`, on line {line}{quoted}."
-        if isinstance(error, NameError):
-            message += " Is the name spelt right, and is it an argument or defined in your code?"
-        return NotYet(message)
+        if is_answer := target == self.function:
+            self._calls.extend(zip(calls, outcome.results + [None] * bool(outcome.raised)))
+            if outcome.changed:
+                names = self._parameters[: outcome.changed[0] + 1]
+                self.changed_argument = names[-1] if names else "args"
+        else:
+            self._calls.clear()
+        if stopped := self._stopped:
+            self._stopped = None
+            raise stopped
+        if outcome.raised:
+            self.has_raised = True
+            raise self._explain(outcome.raised, len(calls[0]) if is_answer else None)
+        return outcome.results
+
+    def _explain(self, raised: Raised, n_args: int | None) -> Exception:
+        said = " ".join(re.sub(r"\x1b\[[\d;]*m", "", raised.text).split())[:300]
+        problem = f"{raised.error}: {said}".rstrip(": .")
+        question = ""
+        if raised.error == "NotImplementedError" and raised.function == self.name:
+            stub = f"Replace `raise NotImplementedError()` in `{self.name}` with your code."
+            return Void(Cause.BLANK, stub)
+        if raised.error == "NotImplementedError" and raised.function:
+            seen = f"`{self.name}` calls `{raised.function}`, which is not written yet."
+        elif raised.function:
+            seen = f"Your code raised {problem}. It happened in `{raised.function}`, on line "
+            seen += f"{raised.line}: `{raised.source}`." if raised.source else f"{raised.line}."
+            if raised.error == "NameError":
+                question = "Is the name spelt right, and is it an argument or defined in your code?"
+        elif n_args is None:
+            seen = f"Using your work raised {problem}."
+        else:
+            seen = f"The check calls `{self.name}` with {n_args} argument(s), and got {problem}."
+            question = "Is the `def` line as it was given?"
+        failure = NotYet(seen, otherwise=question, cause=Cause.RAISED)
+        failure.error = raised.error
+        return failure
+
+
+def _holds(result: Any, judged: Any) -> bool:
+    """Whether `judged` is the result, or one of its parts."""
+    for part in (result, *(result if isinstance(result, tuple | list) else ())):
+        try:
+            if judged is not None and np.array_equal(np.squeeze(part), np.squeeze(judged)):
+                return True
+        except (ValueError, TypeError):  # Parts of unlike shapes make no array.
+            continue
+    return False

@@ -1,137 +1,90 @@
-"""A chapter's exercises, and the steps from a student's function to a verdict."""
+"""A chapter's exercises, and the `check` that its test cells call."""
 
+import importlib
+import pkgutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from typing import Any
 
-from numpy.random import Generator
-
-from simfirst.checks import lookup, worlds
-from simfirst.checks.answer import RAISED, Answer, NotAttempted, Shortcut
-from simfirst.checks.quiet import quietly
-from simfirst.checks.values import describe
-from simfirst.checks.verdict import NotYet, Recorded, Steps, Verdict
-
-Check = Callable[[Answer, Generator], Steps]
+from simfirst import frameworks
+from simfirst.checks.banned import Routine
+from simfirst.checks.exercise import Check, Exercise
+from simfirst.checks.host import Host, Notebook
+from simfirst.checks.verdict import Verdict
+from simfirst.checks.worlds import HOME_SEED
 
 
 @dataclass(frozen=True)
-class Exercise:
-    name: str
-    points: float
-    banned: tuple[str, ...]
-    steps: Check
+class Sitting:
+    """Where `check` finds its worlds, the answers and the model answers. At home, the defaults."""
 
-    def judge(self, namespace: dict[str, Any]) -> Verdict:
-        """The verdict on the function that `namespace` holds under this exercise's name."""
-        verdict = self._judge(namespace.get(self.name), namespace)
-        if verdict.message.startswith(RAISED) and (hidden := lookup.hidden_names(namespace)):
-            # Only now, since an answer may really mean its own `iter = 1000`.
-            reused = {name: namespace[name] for name in hidden}
-            namespace.update(hidden)
-            try:
-                again = self._judge(namespace.get(self.name), namespace)
-            finally:
-                namespace.update(reused)
-            verdict = verdict if again.message.startswith(RAISED) else again
-        if verdict.state in ("not attempted", "not yet") and (
-            error := lookup.syntax_error(self.name)
-        ):
-            message = (
-                f"Your answer cell could not run: {error.msg}, on line {error.lineno}: "
-                f"`{(error.text or '').strip()}`."
-            )
-            return replace(verdict, state="not yet", message=message, picture=None)
-        return verdict
-
-    def _judge(self, function: Any, namespace: dict[str, Any]) -> Verdict:
-        if function is None:
-            message = f"There is no function called `{self.name}` yet. Run its cell, then this one."
-            return Verdict(self.name, "not attempted", 0, self.points, message)
-        if not callable(function):
-            return self._nothing(f"`{self.name}` is {describe(function)}; it should be a function.")
-        verdict, by_chance = self._attempt(function, namespace, draw=0)
-        return self._attempt(function, namespace, draw=1)[0] if by_chance else verdict
-
-    def _nothing(self, message: str) -> Verdict:
-        return Verdict(self.name, "not yet", 0, self.points, message)
-
-    def _attempt(
-        self, function: Callable[..., Any], namespace: dict[str, Any], draw: int
-    ) -> tuple[Verdict, bool]:
-        answer = Answer(self.name, function, self.banned)
-        by_chance = False
-        verdict = Verdict(self.name, "right", 0, self.points)
-        with worlds.world(self.name, draw, namespace) as rng, quietly() as printed:
-            try:
-                for step in self.steps(answer, rng):
-                    if isinstance(step, Recorded):
-                        verdict = replace(verdict, state="recorded", value=step.value)
-                    else:
-                        earned = (*verdict.earned, step.what)
-                        verdict = replace(verdict, score=verdict.score + step.points, earned=earned)
-            except NotAttempted:
-                message = f"Replace `raise NotImplementedError()` in `{self.name}` with your code."
-                verdict = Verdict(self.name, "not attempted", 0, self.points, message)
-            except Shortcut as shortcut:
-                verdict = self._nothing(
-                    f"Your code calls {shortcut}, which does the exercise for you. Write this one "
-                    "yourself, with NumPy. To compare with the library, use a cell of your own."
-                )
-            except NotYet as failure:
-                by_chance = failure.by_chance
-                verdict = replace(
-                    verdict,
-                    state="not yet",
-                    score=verdict.score + failure.credit,
-                    message=failure.message,
-                    picture=failure.picture,
-                )
-        if verdict.state == "recorded":
-            message = "The form is right. This cell checks only the form, not the value."
-            verdict = replace(verdict, message=message)
-        # A table given to a hidden exercise is scratch paper: only the figure is asked for.
-        elif answer.changed_argument and verdict.state != "not attempted":
-            verdict = _for_changing(verdict, answer.changed_argument)
-        if verdict.state == "not yet" and worlds.at_home():
-            verdict = replace(verdict, printed=printed.getvalue())
-        return verdict, by_chance
+    seed: int = HOME_SEED
+    host: Host | None = None
+    model: Callable[[str], Host] | None = None
 
 
-def _for_changing(verdict: Verdict, argument: str) -> Verdict:
-    message = (
-        f"{verdict.message} Your function changes its argument `{argument}`, so the caller's data "
-        "is not the same afterwards. `-=`, `shuffle`, `sort` and assigning to an element or a "
-        "column all work in place: work on a copy."
-    )
-    score = min(verdict.score, verdict.points - 0.5)
-    return replace(verdict, state="not yet", score=score, message=message.strip())
+_AT_HOME = Sitting()
+_sitting = ContextVar("sitting", default=_AT_HOME)
+
+
+@contextmanager
+def during(sitting: Sitting) -> Iterator[None]:
+    token = _sitting.set(sitting)
+    try:
+        yield
+    finally:
+        _sitting.reset(token)
 
 
 class Chapter:
-    """Collects a chapter's checks. Test cells call `check`."""
+    """Collects a chapter's checks. A chapter's `__init__.py` holds
 
-    def __init__(self) -> None:
-        self.exercises: dict[str, Exercise] = {}
+        chapter = Chapter(__name__)
+        check = chapter.check
 
-    def exercise(self, points: float, banned: tuple[str, ...] = ()) -> Callable[[Check], Check]:
+    and each module beside it adds checks with `@chapter.exercise(...)`. They load on first use.
+    """
+
+    def __init__(self, package: str = "") -> None:
+        self._package = package
+        self._exercises: dict[str, Exercise] = {}
+
+    @property
+    def exercises(self) -> dict[str, Exercise]:
+        if self._package:
+            with frameworks.silenced():
+                folders = getattr(sys.modules[self._package], "__path__", [])
+                for module in pkgutil.iter_modules(folders):
+                    importlib.import_module(f"{self._package}.{module.name}")
+            self._package = ""
+        return self._exercises
+
+    def exercise(self, points: float, banned: Sequence[Routine] = ()) -> Callable[[Check], Check]:
         """Register `check_<name>` as the check of the function `<name>`.
 
-        `banned` holds patterns over `module.function` for calls that would do the exercise.
+        `points` is what its parts add up to. `banned` holds the routines that would do the step
+        which the exercise is about.
         """
 
         def register(steps: Check) -> Check:
             name = steps.__name__.removeprefix("check_")
-            self.exercises[name] = Exercise(name, points, banned, steps)
+            self._exercises[name] = Exercise(name, points, banned, steps)
             return steps
 
         return register
 
-    def check(self, name: str, points: float) -> Verdict:
+    def check(self, name: str, points: float | None = None) -> Verdict:
         """Judge the calling notebook's function `name`, on a scale from 0 to `points`."""
-        namespace = sys._getframe(1).f_globals
-        with lookup.restored(self.exercises, namespace):
-            verdict = self.exercises[name].judge(namespace)
+        sitting, exercise = _sitting.get(), self.exercises[name]
+        host = sitting.host or Notebook(sys._getframe(1).f_globals)
+        verdict = exercise.judge(host, sitting.seed, list(self.exercises))
+        if sitting.model and verdict.recorded and verdict.recorded.drawn is not None:
+            model = exercise.judge(sitting.model(name), sitting.seed)
+            if model.recorded is None:
+                raise RuntimeError(f"The model answer of `{name}` fails: {model.message}")
+            verdict = replace(verdict, model=model.recorded)
+        points = verdict.points if points is None else points
         score = points if verdict.state == "right" else verdict.score / verdict.points * points
         return replace(verdict, score=round(score, 6), points=points)

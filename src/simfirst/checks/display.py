@@ -4,10 +4,12 @@ import base64
 import html
 import io
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+
+CALL_CHARACTERS = 1500
 
 _COLOURS = {
     "right": "0,158,115",
@@ -30,6 +32,36 @@ def show(value: Any, digits: int = 4) -> str:
     if numbers.ndim == 0:
         return shown[0]
     return f"[{', '.join(shown)}{', ...' if numbers.size > 6 else ''}]"
+
+
+def _literal(value: Any) -> str:
+    """Code that makes `value`, to four decimals, or a note on what it was."""
+    if callable(value):
+        return "...  # a function of the check's"
+    if isinstance(value, np.random.Generator):
+        return "np.random.default_rng()"
+    if isinstance(value, np.ndarray):
+        dtype = "" if value.dtype in (float, int, bool) else f', dtype="{value.dtype}"'
+        items = value.astype(float).round(4) if value.dtype.kind == "f" else value
+        code = f"np.array({items.tolist() if value.size < 200 else 'x' * CALL_CHARACTERS}{dtype})"
+        code = re.sub(r"\b(nan|inf)\b", r"np.\1", code)
+    elif hasattr(value, "iloc"):
+        code = value.to_string(max_rows=100).replace("\n", "\n# ")
+        code = f"...  # this {type(value).__name__}:\n# {code}"
+    else:
+        code = repr(value.item() if isinstance(value, np.generic) else value)
+        code = re.sub(r"\barray\(", "np.array(", code)
+    if len(code) < CALL_CHARACTERS:
+        return code
+    size = f"shape {value.shape}" if hasattr(value, "shape") else f"length {len(value)}"
+    return f"...  # too long to show: {type(value).__name__} of {size}"
+
+
+def call(name: str, parameters: Sequence[str], args: Sequence[Any]) -> str:
+    """A call as lines of code."""
+    names = [*parameters, *(f"argument_{at + 1}" for at in range(len(parameters), len(args)))]
+    lines = [f"{parameter} = {_literal(value)}" for parameter, value in zip(names, args)]
+    return "\n".join([*lines, f"{name}({', '.join(names[: len(args)])})"])
 
 
 def inline(text: str) -> str:
@@ -69,11 +101,13 @@ def box(summary: Mapping[str, Any], printed: str = "") -> str:
             'style="max-width:100%;margin-top:.6em" '
             f'src="data:image/png;base64,{html.escape(summary["picture"])}"></div>'
         )
-    if printed:
-        parts.append(
-            "<details><summary>The start of what your code printed</summary>"
-            f"<pre>{html.escape(printed)}</pre></details>"
-        )
+    folded = {"The call that failed": summary["call"], "The start of what you printed": printed}
+    parts += [
+        f"<details><summary>{title}</summary>"
+        f'<pre style="white-space:pre-wrap">{html.escape(text)}</pre></details>'
+        for title, text in folded.items()
+        if text
+    ]
     return (
         f'<div class="mathjax_ignore tex2jax_ignore" style="border-left:4px solid rgb({colour});'
         f'background:rgba({colour},.1);padding:.6em .9em;max-width:52em;line-height:1.5">'

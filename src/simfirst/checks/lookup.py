@@ -3,17 +3,21 @@
 import ast
 import builtins
 import contextlib
+import inspect
 import linecache
+import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
+Namespace = dict[str, Any]
 
-def defines_function(statement: ast.stmt, name: str) -> bool:
+
+def _defines_function(statement: ast.stmt, name: str) -> bool:
     if isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Lambda):
         return any(getattr(target, "id", None) == name for target in statement.targets)
     return isinstance(statement, ast.FunctionDef) and statement.name == name
@@ -25,28 +29,38 @@ def _cells_run() -> list[str]:
     return shell.history_manager.input_hist_parsed[::-1] if shell else []
 
 
-def syntax_error(name: str) -> SyntaxError | None:
-    """The reason why the latest cell that tried to define `name` could not run."""
-    for source in _cells_run():
-        if re.search(rf"^\s*def\s+{name}\b", source, re.MULTILINE):
-            try:
-                compile(source, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
-            except SyntaxError as error:
-                return error
-            break
-    return None
+def is_live() -> bool:
+    """Whether a person runs the cells, so that memory may hold code that they have since edited."""
+    return "NBGRADER_EXECUTION" not in os.environ
 
 
-def _define_again(name: str, namespace: dict[str, Any]) -> None:
+def why_not_defined(name: str, function: Any) -> str:
+    """What stopped the latest cell that tried to define `name`, if `function` is not from it."""
+    attempt = re.compile(rf"\bdef\s+{name}\b|^{name}\s*=", re.MULTILINE)
+    source = next(filter(attempt.search, _cells_run()), "")
+    try:
+        compile(source, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    except SyntaxError as error:
+        return f"{error.msg}, on line {error.lineno}: `{(error.text or '').strip()}`"
+    written = [ast.dump(s) for s in ast.parse(source).body if _defines_function(s, name)]
+    if written and inspect.isfunction(function) and function.__qualname__ == name:
+        with contextlib.suppress(OSError, SyntaxError):
+            if ast.dump(ast.parse(inspect.getsource(function)).body[0]) not in written:
+                return f"it stopped before `def {name}`, so an older version is still in memory"
+    return ""
+
+
+def _defined_again(name: str, namespace: Namespace) -> Any:
     for source in _cells_run():
         if name not in source:
             continue
         with contextlib.suppress(Exception):
-            if found := [s for s in ast.parse(source).body if defines_function(s, name)]:
-                filename = f"<cell defining {name}>"
+            if found := [s for s in ast.parse(source).body if _defines_function(s, name)]:
+                filename, made = f"<cell defining {name}>", dict[str, Any]()
                 linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
-                exec(compile(ast.Module(found[-1:], []), filename, "exec"), namespace)
-                return
+                exec(compile(ast.Module(found[-1:], []), filename, "exec"), namespace, made)
+                return made[name]
+    return namespace[name]
 
 
 def _is_own_function(value: Any) -> bool:
@@ -54,9 +68,15 @@ def _is_own_function(value: Any) -> bool:
     return callable(value) and library not in ("statsmodels", "linearmodels", "sklearn", "scipy")
 
 
-def hidden_names(namespace: dict[str, Any]) -> dict[str, Any]:
-    """The built-ins and imports that data have replaced, as after `sum = 0` or `stats = []`."""
-    originals = dict(vars(builtins))
+def reused_answers(names: Iterable[str], namespace: Namespace) -> Namespace:
+    """The functions that `slopes = slopes(x, y)` and its like have replaced."""
+    lost = (name for name in names if name in namespace and not _is_own_function(namespace[name]))
+    return {name: _defined_again(name, namespace) for name in lost}
+
+
+def reused_tools(namespace: Namespace) -> Namespace:
+    """The built-ins and imports that data have replaced, as after `sum = 0` or `np = n * p`."""
+    originals = {**vars(builtins), "np": np}
     for source in reversed(_cells_run()):
         for line in re.findall(r"^(?:from \S+ )?import [^;\n]*", source, re.MULTILINE):
             with contextlib.suppress(Exception):
@@ -73,18 +93,11 @@ def _is_tool(value: Any) -> bool:
 
 
 @contextlib.contextmanager
-def restored(names: Iterable[str], namespace: dict[str, Any]) -> Iterator[None]:
-    """For the length of a check, undo `slopes = slopes(x, y)`, `np = n * p` and their like."""
-    reused = {
-        name: namespace[name]
-        for name in names
-        if name in namespace and not _is_own_function(namespace[name])
-    }
-    for name in reused:
-        _define_again(name, namespace)
-    if namespace.get("np", np) is not np:
-        reused["np"], namespace["np"] = namespace["np"], np
+def swapped(namespace: Namespace, values: Mapping[str, Any]) -> Iterator[None]:
+    """Give names that the namespace already has these values, for the length of the block."""
+    kept = {name: namespace[name] for name in values}
+    namespace.update(values)
     try:
         yield
     finally:
-        namespace.update(reused)
+        namespace.update(kept)

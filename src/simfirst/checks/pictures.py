@@ -5,15 +5,23 @@ from typing import Any
 
 import numpy as np
 
+from simfirst.checks.failure import Picture
 from simfirst.checks.values import Array
-from simfirst.checks.verdict import Picture
 from simfirst.plotting import TRUTH
 
 
 def histogram(
-    yours: Array, xlabel: str, *, expected: Array | None = None, truth: float | None = None
+    yours: Array,
+    xlabel: str,
+    *,
+    expected: Array | None = None,
+    truth: float | None = None,
+    landmarks: Mapping[str, float] | None = None,
 ) -> Picture:
-    """The student's draws, with a right answer's draws in outline and the truth as a line."""
+    """The student's draws, with a right answer's in outline, and the truth and its rivals as lines.
+
+    histogram(estimates, "estimate", truth=effect, landmarks={"OLS": naive})
+    """
 
     def draw(ax: Any) -> None:
         ranges = [np.quantile(d, [0.002, 0.998]) for d in (yours, expected) if d is not None]
@@ -24,8 +32,10 @@ def histogram(
             ax.hist(expected, edges, weights=weights, histtype="step", lw=1.8, label="expected")
         if truth is not None:
             ax.axvline(truth, **TRUTH, label="truth")
+        for number, (name, value) in enumerate((landmarks or {}).items(), start=2):
+            ax.axvline(value, color=f"C{number}", linewidth=1.2, label=name)
         ax.set(xlabel=xlabel, ylabel="share of draws")
-        ax.legend()
+        ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
     return draw
 

@@ -13,6 +13,8 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 import numpy as np
 from IPython.utils.capture import capture_output
 
+from simfirst import frameworks
+
 KEPT_CHARACTERS = 1000
 
 
@@ -36,6 +38,7 @@ def quietly() -> Iterator[io.StringIO]:
         capture_output(stdout=False, stderr=False),
         redirect_stdout(printed),
         redirect_stderr(printed),
+        frameworks.silenced(),
         warnings.catch_warnings(action="ignore"),
         np.errstate(all="ignore"),
     ):

@@ -1,6 +1,6 @@
 """What a check says on its way, and the verdict that it ends in."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -8,9 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from simfirst.checks import display
-
-# Draws on the matplotlib axes that it is given. It is called only if the verdict is shown.
-Picture = Callable[[Any], None]
+from simfirst.checks.failure import Cause, Mistake, NotYet, Picture
 
 State = Literal["not attempted", "not yet", "right", "recorded"]
 
@@ -29,32 +27,11 @@ class Earned:
 class Recorded:
     """The answer has the right form. A hidden test judges `value` for the remaining points."""
 
-    value: float | tuple[float, ...] | str
+    value: Any
+    drawn: Any = None  # The same figure on rows drawn for this student; see `figure`.
 
 
 Steps = Iterator[Earned | Recorded]
-
-
-class NotYet(Exception):
-    """Ends a check with a diagnosis.
-
-    `credit` is added to the parts earned so far, for a near miss. `by_chance` marks a failure
-    that bad luck could cause, which counts only if a second draw fails too.
-    """
-
-    def __init__(
-        self,
-        message: str,
-        *,
-        credit: float = 0,
-        picture: Picture | None = None,
-        by_chance: bool = False,
-    ) -> None:
-        super().__init__(message)
-        self.message = message
-        self.credit = credit
-        self.picture = picture
-        self.by_chance = by_chance
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,35 +46,59 @@ class Verdict:
     earned: tuple[str, ...] = ()
     printed: str = ""
     picture: Picture | None = field(default=None, compare=False)
-    value: Any = field(default=None, compare=False)
+    # What the answer recorded, and in grading what the model answer did in the same world.
+    recorded: Recorded | None = field(default=None, compare=False)
+    model: Recorded | None = field(default=None, compare=False)
+    # Why points were lost, the exception's class if one was raised, and the recognised mistake.
+    cause: Cause | None = None
+    error: str = ""
+    mistake: str | None = None
+    # The failing call as code, where no mistake was recognised.
+    call: str = ""
 
     def against(
         self,
         expected: Any,
         *,
         within: float | tuple[float, ...] = 0,
-        mistakes: Mapping[Any, str] | None = None,
+        mistakes: Iterable[Mistake] | Mapping[Any, str] = (),
         otherwise: str = "",
         because: str = "",
     ) -> "Verdict":
         """Judge a recorded value. For hidden tests: no message gives `expected` away.
 
-        `mistakes` maps known wrong values to their diagnoses, and `otherwise` serves the rest.
+        `mistakes` are known wrong values, and `otherwise` holds the questions to ask of the rest.
         `because` tells a student who is right what the result means.
         """
-        if self.state != "recorded":
+        if self.state != "recorded" or self.recorded is None:
             return self
+        value, drawn = self.recorded.value, self.recorded.drawn
 
-        def equals(target: Any) -> bool:
+        def equal(seen: Any, target: Any) -> bool:
             if isinstance(target, str):
-                return bool(self.value == target)
-            return bool(np.all(np.abs(np.subtract(self.value, target)) <= within))
+                return bool(seen == target)
+            return bool(np.all(np.abs(np.subtract(seen, target)) <= within))
 
-        if equals(expected):
+        if not equal(value, expected):
+            if isinstance(mistakes, Mapping):
+                mistakes = [Mistake(*pair) for pair in mistakes.items()]
+            failure = NotYet(f"You answered {display.show(value)}.", otherwise=otherwise)
+            failure.weigh(mistakes, lambda wrong: equal(value, wrong))
+        elif self.model and drawn is not None and not equal(drawn, self.model.drawn):
+            failure = NotYet(
+                "Your result is right for the course's table, but not for other rows of it.",
+                otherwise="Is every number in it computed from the argument?",
+            )
+        else:
             return replace(self, state="right", score=self.points, message=because)
-        named = (text for wrong, text in (mistakes or {}).items() if equals(wrong))
-        message = f"You answered {display.show(self.value)}. {next(named, otherwise)}"
-        return replace(self, state="not yet", message=message.strip())
+        mistake = next(iter(failure.suspects), None)
+        return replace(
+            self,
+            state="not yet",
+            message=failure.told(mistake),
+            cause=Cause.WRONG,
+            mistake=mistake.name if mistake else None,
+        )
 
     @property
     def headline(self) -> str:
@@ -119,6 +120,10 @@ class Verdict:
             "points": float(self.points),
             "headline": self.headline,
             "message": self.message,
+            "cause": self.cause,
+            "error": self.error,
+            "mistake": self.mistake,
+            "call": self.call,
             "earned": list(self.earned),
             "picture": display.png(self.picture) if self.picture else "",
         }

@@ -1,4 +1,4 @@
-"""Right and wrong answers to every exercise, one module for each chapter.
+"""Marks the right and wrong answers in each chapter's `tests/exercises/chNN/samples.py`.
 
 Each is a function as a student might hand it in. It runs with nothing but its own module's
 imports, through the real test cell of the assignment in `source/`.
@@ -12,13 +12,15 @@ from dataclasses import dataclass
 class Sample:
     exercise: str
     function: Callable
-    says: str | None = None  # Words that the diagnosis must hold; None for a right answer.
+    is_right: bool = True
+    says: str = ""  # Words that the message must hold.
     score: float | None = None
+    mistake: str | None = None  # The name that it must be given; None if it must get none.
 
 
 def right(exercise):
     return lambda function: Sample(exercise, function)
 
 
-def wrong(exercise, says, score=None):
-    return lambda function: Sample(exercise, function, says, score)
+def wrong(exercise, says="", score=None, *, mistake=None):
+    return lambda function: Sample(exercise, function, False, says, score, mistake)

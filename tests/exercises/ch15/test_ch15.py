@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import TimeSeriesSplit
 
-from answers.ch15 import by_regression
+from exercises.ch15.samples import by_regression
 from assignments import read, solution
 from simfirst import datasets
 from simfirst.exercises.ch15.backtest import TARGET, stations

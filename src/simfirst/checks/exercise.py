@@ -1,0 +1,170 @@
+"""From a student's function to a verdict, in which a cause is named only once it is established."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from numpy.random import Generator
+
+from simfirst.checks import lookup
+from simfirst.checks.answer import Answer, Void
+from simfirst.checks.banned import Routine
+from simfirst.checks.failure import Cause, Mistake, NotYet
+from simfirst.checks.host import Found, Host
+from simfirst.checks.plain import Handle
+from simfirst.checks.values import describe
+from simfirst.checks.verdict import Recorded, State, Steps, Verdict
+from simfirst.checks.worlds import HOME_SEED, World
+
+Check = Callable[[Answer, Generator], Steps]
+
+MOST_DRAWS = 3
+
+
+@dataclass
+class _Attempt:
+    """One run of a check in one world. `verdict` holds the parts that were earned."""
+
+    answer: Answer
+    verdict: Verdict
+    failure: NotYet | None = None
+    suspects: dict[str, Mistake] = field(default_factory=dict)
+
+
+def _support(attempts: list[_Attempt]) -> Counter[str]:
+    """In how many worlds each mistake fits, unless one of them rules it out."""
+    cleared = {n for a in attempts if a.failure for n in a.failure.cleared - a.suspects.keys()}
+    return Counter(name for attempt in attempts for name in attempt.suspects if name not in cleared)
+
+
+def _illustrate(failure: NotYet) -> None:
+    try:
+        if failure.illustration and failure.cause is Cause.WRONG:
+            failure.illustration()
+    except NotYet as finding:
+        if finding.by_chance:  # Anything else is a second fault, which would bury the first.
+            failure.seen += f" {finding.seen}"
+            failure.picture = finding.picture or failure.picture
+
+
+@dataclass(frozen=True)
+class Exercise:
+    """`points` is what the check's parts add up to. A test cell scales that to its own points."""
+
+    name: str
+    points: float
+    banned: Sequence[Routine]
+    steps: Check
+
+    def judge(self, host: Host, seed: int = HOME_SEED, others: Sequence[str] = ()) -> Verdict:
+        """The verdict on the function that `host` has under this exercise's name."""
+        try:
+            found = host.open(self.name, [self.name, *others])
+            verdict = self._judge(host, found, seed)
+        finally:
+            printed = host.close()
+        # An older version in a live kernel's memory may no longer be in the notebook.
+        if found.broken and (verdict.cause or lookup.is_live()):
+            message = f"Your answer cell could not run: {found.broken}."
+            verdict = self._nothing(Cause.BROKEN_CELL, message)
+        is_shown = verdict.state == "not yet" and seed == HOME_SEED
+        return replace(verdict, printed=printed) if is_shown else verdict
+
+    def _nothing(self, cause: Cause, message: str) -> Verdict:
+        state: State = "not attempted" if cause in (Cause.UNDEFINED, Cause.BLANK) else "not yet"
+        return Verdict(self.name, state, 0, self.points, message, cause=cause)
+
+    def _judge(self, host: Host, found: Found, seed: int) -> Verdict:
+        if found.value is None:
+            message = f"There is no function called `{self.name}` yet. Run its cell, then this one."
+            return self._nothing(Cause.UNDEFINED, message)
+        if not (isinstance(found.value, Handle) and "function" in found.value.kinds):
+            message = f"`{self.name}` is {describe(found.value)}; it should be a function."
+            return self._nothing(Cause.FORM, message)
+        try:
+            verdict, has_raised = self._examine(host, found, seed)
+            # Only now, since an answer may really mean its own `iter = 1000`.
+            if verdict.cause and has_raised and host.restore_tools():
+                again, has_raised = self._examine(host, found, seed)
+                return verdict if has_raised and again.score <= verdict.score else again
+        except Void as void:
+            return self._nothing(void.cause, void.message)
+        return verdict
+
+    def _attempt(self, host: Host, found: Found, world: World) -> _Attempt:
+        host.seed(world.entropy("globals"))
+        answer = Answer(self.name, host, found, self.banned, world)
+        verdict = Verdict(self.name, "right", 0, self.points)
+        try:
+            for step in self.steps(answer, answer.rng):
+                if isinstance(step, Recorded):
+                    message = "The form is right. This cell checks only the form, not the value."
+                    verdict = replace(verdict, state="recorded", recorded=step, message=message)
+                else:
+                    earned = (*verdict.earned, step.what)
+                    verdict = replace(verdict, score=verdict.score + step.points, earned=earned)
+        except NotYet as failure:
+            attempt = _Attempt(answer, verdict, failure)
+            for suspect in failure.suspects:
+                attempt.suspects.setdefault(suspect.name, suspect)
+            return attempt
+        return _Attempt(answer, verdict)
+
+    def _examine(self, host: Host, found: Found, seed: int) -> tuple[Verdict, bool]:
+        """The verdict, and whether the answer raised an exception on the way to it."""
+
+        def draw() -> None:
+            attempts.append(self._attempt(host, found, World(seed, self.name, len(attempts))))
+
+        attempts: list[_Attempt] = []
+        draw()
+        shown = attempts[0]
+        if shown.failure and shown.failure.by_chance:
+            draw()
+            if not attempts[1].failure or attempts[1].verdict.score > shown.verdict.score:
+                shown = attempts[1]
+        while shown.failure and len(attempts) < MOST_DRAWS:
+            if max(_support(attempts).values(), default=0) != 1:
+                break
+            draw()
+        has_raised = any(attempt.answer.has_raised for attempt in attempts)
+        support = _support(attempts)
+        for attempt in (shown, *attempts) if shown.failure else ():
+            for name, mistake in attempt.suspects.items():
+                if support[name] > 1 and attempt.verdict.score == shown.verdict.score:
+                    return _concluded(attempt, mistake), has_raised
+        return _concluded(shown, None), has_raised
+
+
+def _concluded(attempt: _Attempt, mistake: Mistake | None) -> Verdict:
+    verdict, failure, answer = attempt.verdict, attempt.failure, attempt.answer
+    if failure:
+        call = "" if mistake else answer.failing_call(failure)
+        _illustrate(failure)
+        verdict = replace(
+            verdict,
+            state="not yet",
+            score=verdict.score + (mistake and mistake.credit or failure.credit),
+            message=failure.told(mistake),
+            picture=failure.picture,
+            cause=failure.cause,
+            error=failure.error,
+            mistake=mistake.name if mistake else None,
+            call=call,
+        )
+    # A table given to a hidden exercise is scratch paper: only the figure is asked for.
+    if not answer.changed_argument or verdict.state == "recorded":
+        return verdict
+    message = (
+        f"{verdict.message} Your function changes its argument `{answer.changed_argument}`, so the "
+        "caller's data is not the same afterwards. `-=`, `shuffle`, `sort` and assigning to an "
+        "element or a column all work in place: work on a copy."
+    )
+    return replace(
+        verdict,
+        state="not yet",
+        score=min(verdict.score, verdict.points - 0.5),
+        message=message.strip(),
+        cause=verdict.cause or Cause.CHANGED_ARGUMENT,
+        mistake=verdict.mistake if failure else "changes-argument",
+    )

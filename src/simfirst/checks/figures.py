@@ -1,0 +1,37 @@
+"""A figure from real data, whose value only a hidden test may judge."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+from simfirst.checks.cases import case
+from simfirst.checks.failure import NotYet
+from simfirst.checks.verdict import Recorded
+
+
+def some_rows(table: pd.DataFrame, rng: Generator, share: float = 0.7) -> pd.DataFrame:
+    """A random share of the rows, in their order, and numbered afresh."""
+    return table[rng.random(len(table)) < share].reset_index(drop=True)
+
+
+def figure(read: Callable[[Any], Any], table: Any, drawn: Any) -> Recorded:
+    """Record what `read`, which calls the answer, gives for `table` and for rows `drawn` afresh.
+
+        yield figure(lambda rows: answer.array(rows, shape=(2,)), card, some_rows(card, rng))
+
+    In grading, the result for `drawn` must agree with the model answer's, to the hidden test's
+    tolerance. So draw rows that move the figure by many times that tolerance.
+    """
+    value = read(table)
+    with case("Given other rows of the same kind"):
+        again = read(drawn)
+    if np.array_equal(value, again):
+        raise NotYet(
+            "Your result stays the same when the function is given other rows. Compute it from "
+            "the argument, not from a table in another cell, and type no figure in.",
+            name="ignores-the-table",
+        )
+    return Recorded(value, again)
