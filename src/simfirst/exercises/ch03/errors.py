@@ -1,4 +1,4 @@
-"""Two kinds of standard error, and the simulation that puts them on trial."""
+"""Two kinds of standard error."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -14,13 +14,13 @@ from simfirst.checks import (
     Array,
     Earned,
     Mistake,
-    NotYet,
     Steps,
+    agrees,
     as_array,
     case,
+    diagnosed,
     expect_close,
     expect_coverage,
-    expect_uses_rng,
     illustrated_by,
 )
 from simfirst.exercises.ch03 import chapter
@@ -33,8 +33,12 @@ def _either_kind(fit: Any, truth: Array) -> Iterator[Mistake]:
     yield Mistake(truth**2, "Those are variances. Take their roots.", 1, name="variances")
     twice = "You divide by n once too often: X'X already grows with n."
     yield Mistake(truth / root, twice, name="n-twice")
-    yield Mistake(truth * root, "Yours are √n times too large.", name="root-n-too-large")
+    yield Mistake(
+        truth * root, "Yours are √n times too large. Is X'X divided by n?", name="root-n-too-large"
+    )
     yield Mistake(fit.params, "Those are the coefficients, not their errors.", name="coefficients")
+    zero = "Your standard errors are 0. Residuals cancel: do you add them up before squaring them?"
+    yield Mistake(0, zero, name="residuals-cancel")
 
 
 def _classical_mistakes(X: Array, y: Array, fit: Any) -> Iterator[Mistake]:
@@ -51,6 +55,10 @@ def _classical_mistakes(X: Array, y: Array, fit: Any) -> Iterator[Mistake]:
     yield from _either_kind(fit, fit.bse)
     yield Mistake(fit.HC1_se, "Those are robust; these should be classical.", name="robust")
     yield Mistake(fit.bse / s, "The size of the noise, s², is missing.", name="no-noise")
+    total = "You use the sum of the squared residuals as s². Divide it by n − k."
+    yield Mistake(fit.bse * np.sqrt(n - k), total, name="no-divisor")
+    uninverted = "You take the diagonal of X'X itself. Invert it first."
+    yield Mistake(s * np.linalg.norm(X, axis=0), uninverted, name="not-inverted")
     yield Mistake(fit.bse * s, "You have s² where s belongs.", name="s-squared")
     yield Mistake(fit.bse / np.sqrt(s), "You have s where s² belongs.", name="s-not-squared")
     for ddof in (0, 1, k):
@@ -97,6 +105,41 @@ def _robust_mistakes(X: Array, fit: Any) -> Iterator[Mistake]:
         off = f"Only the factor is off. {rule}"
         yield Mistake(fit.HC0_se * np.sqrt(factor), off, 2, name="factor")
     yield from _either_kind(fit, fit.HC1_se)
+    gram = X.T @ X
+    yield Mistake(
+        np.diag(fit.normalized_cov_params) * np.sqrt(np.diag(gram @ fit.cov_HC1 @ gram)),
+        "You multiply the sandwich's three matrices entry by entry. Use `@`, not `*`.",
+        name="entrywise-sandwich",
+    )
+
+
+def _expect_hc1(answer: Answer, X: Array, y: Array) -> None:
+    def run(y: Array) -> Array:
+        return answer.array(X, y, shape=X.shape[1:], hint=ONE_EACH)
+
+    fit, seen = OLS(y, X).fit(), run(y)
+    with (
+        diagnosed(
+            "Your result changes when `y` moves by a constant, which leaves the residuals as they "
+            "are. Is it `y`, or its fit, that you square in the middle of the sandwich?",
+            name="not-the-residuals",
+            when=lambda failure: not failure.suspects and not agrees(run(y + 5), seen, 1e-3),
+        ),
+        diagnosed(
+            "Doubling `y` should double a standard error, and it does not double yours. Is each "
+            "residual squared exactly once?",
+            name="power-of-residuals",
+            when=lambda failure: not failure.suspects and not agrees(run(2 * y), 2 * seen, 1e-3),
+        ),
+    ):
+        expect_close(
+            seen,
+            fit.HC1_se,
+            mistakes=_robust_mistakes(X, fit),
+            otherwise="Is the inverse of X'X on both sides? In the middle, is each row of `X` "
+            "weighted by its own residual, squared?",
+            rtol=5e-4,
+        )
 
 
 def _coverage_with_loud_extremes(answer: Answer, rng: Generator) -> None:
@@ -110,67 +153,6 @@ def _coverage_with_loud_extremes(answer: Answer, rng: Generator) -> None:
 @chapter.exercise(points=3, banned=REGRESSIONS)
 def check_robust_se(answer: Answer, rng: Generator) -> Steps:
     for X, y in regressions(rng):
-        fit = OLS(y, X).fit()
         with illustrated_by(partial(_coverage_with_loud_extremes, answer, rng)), case(setting(X)):
-            expect_close(
-                answer.array(X, y, shape=X.shape[1:], hint=ONE_EACH),
-                fit.HC1_se,
-                mistakes=_robust_mistakes(X, fit),
-                otherwise="Is the inverse of X'X on both sides? In the middle, is each row of `X` "
-                "weighted by its own residual, squared?",
-                rtol=5e-4,
-            )
+            _expect_hc1(answer, X, y)
     yield Earned(3, "Your robust standard errors are HC1, in small samples too.")
-
-
-def _given_se(X: Array, y: Array) -> Array:
-    """A made-up standard error that differs from world to world."""
-    return np.exp(np.asarray(X)[0]) / 5
-
-
-def _coverage_mistakes(distances: Array) -> Iterator[Mistake]:
-    size = np.abs(distances)
-    misses = "That is how often the interval misses."
-    yield Mistake(np.mean(size > 1.96, axis=0), misses, 1, name="misses")
-    yield Mistake(np.mean(size < 1, axis=0), "Your interval is ±1 standard error.", name="one-se")
-    for side in (distances, -distances):
-        yield Mistake(np.mean(side < 1.96, axis=0), "Test both ends of it.", name="one-end")
-    always = "Every interval of yours covers. Do you test `truth`, or the interval's own centre?"
-    yield Mistake(1, always, name="always-covers")
-
-
-@chapter.exercise(points=2)
-def check_coverage(answer: Answer, rng: Generator) -> Steps:
-    # Each world is built so that its estimate lies a known number of standard errors off.
-    distances: list[Array] = []
-    truth = np.zeros(0)
-
-    def draw(generator: Generator) -> tuple[Array, Array]:
-        X = np.column_stack([np.ones(20), generator.normal(size=(20, len(truth) - 1))])
-        distance = generator.normal(size=len(truth)) * np.linspace(1.2, 3, len(truth))
-        distance[np.abs(np.abs(distance) - 1.96) < 0.005] = 0  # Rounding must not decide.
-        distances.append(distance)
-        return X, X @ (truth + distance * _given_se(X, X))
-
-    for planted, n_sims in [(rng.uniform(1, 3, 3), 150), (rng.integers(1, 4, 2), 400)]:
-        truth = planted
-        distances.clear()
-        seen = answer.array(draw, _given_se, truth, rng, n_sims, shape=truth.shape, hint=ONE_EACH)
-        if not n_sims <= len(distances) <= n_sims + 1:  # One more may serve to learn the shape.
-            raise NotYet(
-                f"Asked for {n_sims} simulations, you call `draw` {len(distances)} time(s). Each "
-                "simulation needs one fresh world, for both its estimate and its standard error.",
-                name="draw-count",
-            )
-        expect_close(
-            seen,
-            np.mean(np.abs(distances) < 1.96, axis=0),
-            f"Over {n_sims} worlds",
-            mistakes=_coverage_mistakes(np.array(distances)),
-            otherwise="Does each world have its own estimate and its own `se(X, y)`? Does the "
-            "interval reach 1.96 of those to each side?",
-            atol=(len(distances) - n_sims) / n_sims + 1e-9,
-        )
-    yield Earned(1.5, "You count, for each coefficient, how often its interval holds the truth.")
-    expect_uses_rng(lambda g: answer.array(draw, _given_se, truth, g, 60, shape=(2,)), rng)
-    yield Earned(0.5, "A seed fixes your result.")
