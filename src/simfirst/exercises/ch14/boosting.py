@@ -1,100 +1,165 @@
 """Boosting: against scikit-learn for squared error, and against a planted path for another loss."""
 
+from collections.abc import Callable, Iterator
+
 import numpy as np
 from numpy.random import Generator
 from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.tree import DecisionTreeRegressor
 
-from simfirst.checks import Answer, Array, Earned, Mistake, NotYet, Steps, agrees, expect_close
-from simfirst.checks.shortcuts import handed_over
+from simfirst.checks import (
+    Answer,
+    Array,
+    Earned,
+    Mistake,
+    Steps,
+    as_array,
+    case,
+    diagnosed,
+    expect_close,
+    passes,
+)
+from simfirst.exercises.ch14 import chapter
 from simfirst.exercises.ch14.bagging import Predict
+from simfirst.exercises.ch14.reading import ENSEMBLES
 
-HINT = "Return one row of predictions for each round, and none for the start."
+M = 5
 
 
 def _fit_tree(X: Array, target: Array) -> Predict:
-    return handed_over(DecisionTreeRegressor(max_depth=2).fit(X, target).predict)
+    return DecisionTreeRegressor(max_depth=2).fit(X, target).predict
 
 
 def _squared(y: Array, fitted: Array) -> Array:
     return np.subtract(fitted, y)
 
 
-def _expect_squared_error_path(answer: Answer, rng: Generator, n_rounds: int) -> None:
-    # With one feature no two splits tie, so the library must grow the same trees.
-    X, X_new = rng.uniform(0, 6, size=(40, 1)), rng.uniform(0, 6, size=(9, 1))
-    y = 5 + 2 * np.sin(X[:, 0]) + rng.normal(size=40)
-    rate, start = round(rng.uniform(0.2, 0.45), 2), y.mean()
+def _stages(
+    answer: Answer, gradient: Callable, X: Array, y: Array, X_new: Array, rate: float, n: int
+) -> Array:
+    one = "You return one round. Keep the predictions of each, and return after the loop."
+    shapes = [
+        *(Mistake(shape, one, name="one-round") for shape in [(M,), (1, M)]),
+        Mistake((n + 1, M), "You have a row too many. Leave out the start.", name="start-included"),
+        Mistake((M, n), "Your result is transposed: each round is a row.", name="transposed"),
+        Mistake((n, len(X)), "You report predictions for `X`, not `X_new`.", name="reports-x"),
+    ]
+    return as_array(answer(_fit_tree, gradient, X, y, X_new, rate, n), (n, M), mistakes=shapes)
 
-    def library(rate: float, init: str | None = None) -> Array:
-        model = GradientBoostingRegressor(
-            learning_rate=rate, n_estimators=n_rounds, max_depth=2, init=init
-        )
+
+def _first_round_mistakes(y: Array, step: Array, rate: float) -> Iterator[Mistake]:
+    start = y.mean()
+    yield Mistake(
+        start - step,
+        "Your first round goes uphill. Fit to minus `gradient(y, fitted)`, with the arguments in "
+        "that order, and add the model.",
+        name="uphill",
+    )
+    whole = "You take whole steps. Multiply each model's predictions by `rate`."
+    yield Mistake(start + step / rate, whole, name="no-rate")
+    twice = "You multiply by `rate` twice. Once is enough."
+    yield Mistake(start + step * rate, twice, name="rate-twice")
+    zero = "You start from zero. Start from the mean of `y`."
+    yield Mistake(step + rate * start, zero, 1, name="starts-at-zero")
+    lost = "Your predictions for `X_new` lack the start, which is the mean of `y`."
+    yield Mistake(step, lost, 1, name="start-left-out")
+    yield Mistake(
+        start + step + rate * start,
+        "Your first model is fitted to `y` itself. Do the predictions for `X` start at the mean, "
+        "and do you fit to minus the gradient?",
+        name="fits-y",
+    )
+    behind = "Your first row is still the start. Do you record the predictions after each step?"
+    yield Mistake(start, behind, name="round-behind")
+
+
+def _later_mistakes(path: Callable[[float], Array], start: float, rate: float) -> Iterator[Mistake]:
+    expected = path(rate)
+    steps = np.diff(expected, axis=0, prepend=start)
+    yield Mistake(
+        start + rate * (path(1) - start),
+        "You shrink the steps for `X_new` but not for `X`. Both must move by the same rate.",
+        1,
+        name="no-rate-for-x",
+    )
+    yield Mistake(
+        start + np.arange(1, len(steps) + 1)[:, None] * steps[0],
+        "Every round takes the same step. Update the predictions for `X` too, and work out the "
+        "gradient afresh.",
+        name="stale-gradient",
+    )
+    yield Mistake(
+        np.tile(expected[-1], (len(steps), 1)),
+        "All your rows show the last round. `+=` changes an array in place, so a list can end up "
+        "holding one array many times. Store a copy.",
+        1.5,
+        name="one-array-many-times",
+    )
+    alone = "Each row holds the start and one round's step. Add up the steps of all rounds so far."
+    yield Mistake(start + steps, alone, 1, name="steps-not-added")
+
+
+def _expect_squared_error_path(answer: Answer, rng: Generator, n: int, n_rounds: int) -> None:
+    # With one feature no two splits tie, so the library must grow the same trees.
+    X, X_new = rng.uniform(0, 6, size=(n, 1)), rng.uniform(0, 6, size=(M, 1))
+    y = 5 + 2 * np.sin(X[:, 0]) + rng.normal(size=n)
+    rate = round(rng.uniform(0.2, 0.45), 2)
+
+    def path(rate: float) -> Array:
+        model = GradientBoostingRegressor(learning_rate=rate, n_estimators=n_rounds, max_depth=2)
         return np.array(list(model.fit(X, y).staged_predict(X_new)))
 
-    arguments = _fit_tree, _squared, X, y, X_new, rate, n_rounds
-    seen, expected = answer.array(*arguments, shape=(n_rounds, 9), hint=HINT), library(rate)
-    if agrees(seen, expected):
-        return
-    first_step, rounds = expected[0] - start, np.arange(1, n_rounds + 1)[:, None]
-    if agrees(seen[0], start - first_step):
-        raise NotYet("Your first round goes uphill. Step against the gradient, not along it.")
-    full_steps = library(1)
-    mistakes = [
-        Mistake(full_steps, "You take whole steps. Multiply each model's predictions by `rate`."),
-        Mistake(
-            start + rate * (full_steps - start),
-            "You shrink the steps for `X_new` but not for `X`. Both must move by the same rate.",
-            1,
-        ),
-        Mistake(library(rate, "zero"), "You start from zero. Start from the mean of `y`.", 1),
-        Mistake(expected - start, "Your predictions for `X_new` lack the start, the mean.", 1),
-        Mistake(
-            start + rounds * first_step,
-            "Every round takes the same step. Update the predictions for `X` too, and work out "
-            "the gradient afresh.",
-        ),
-        Mistake(
-            start + rounds * (first_step + rate * start),
-            "You fit every model to `y`. Fit it to what is still wrong: minus the gradient.",
-        ),
-        Mistake(
-            expected[-1],
-            "All your rows show the last round. `+=` changes an array in place, so your list "
-            "holds one array many times. Store a copy.",
-            1.5,
-        ),
-        Mistake(
-            np.vstack([np.full(9, start), expected[:-1]]),
-            "You are one round behind. Record the predictions after each step.",
-            1.5,
-        ),
-    ]
-    otherwise = "Keep two running predictions, for `X` and for `X_new`, and move both each round."
-    setting = f"Over {n_rounds} rounds at rate {rate}"
-    expect_close(seen, expected, setting, mistakes=mistakes, otherwise=otherwise)
+    with case(f"After {n_rounds} round(s) at rate {rate}"):
+        expect_close(
+            _stages(answer, _squared, X, y, X_new, rate, n_rounds),
+            expected := path(rate),
+            mistakes=_later_mistakes(path, y.mean(), rate)
+            if n_rounds > 1
+            else _first_round_mistakes(y, expected - y.mean(), rate),
+            otherwise="Do the predictions for `X` and for `X_new` both start at the mean of `y`, "
+            "and both move in each round?",
+        )
 
 
+@chapter.exercise(points=3, banned=ENSEMBLES)
 def check_boost(answer: Answer, rng: Generator) -> Steps:
-    for n_rounds in (3, 8):
-        _expect_squared_error_path(answer, rng, n_rounds)
+    for n, n_rounds in [(8, 1), (30, 3), (40, 8)]:
+        _expect_squared_error_path(answer, rng, n, n_rounds)
     yield Earned(2, "With squared error you match scikit-learn's boosting, round for round.")
 
-    # Every outcome lies too far from the mean to be reached, so each row climbs or sinks steadily.
-    X = rng.permutation(12)[:, None].astype(float)
-    high = X[:, 0] >= 5
-    y, pull = 20 * high + rng.random(12), rng.uniform(0.7, 0.9)
+    # One split fits this world exactly, and five steps are too few to reach either outcome.
+    X = rng.permutation(12)[:, None]
+    rows = np.argsort(X[:, 0])[[0, 11, 2, 7, 8]]
+    high, pull = X[:, 0] >= 5, rng.uniform(0.7, 0.9)
+    y, rounds = rng.integers(9) + 20 * high, np.arange(1, 6)[:, None]
+    halving = y[rows] - (y[rows] - y.mean()) / 2**rounds
 
     def lopsided(y: Array, fitted: Array) -> Array:
         return np.where(np.greater(y, fitted), -pull, 1 - pull)
 
-    steps = 0.5 * np.arange(1, 6)[:, None]
-    rows = rng.permutation(12)[:9]
+    residuals = "You fit the residuals, which are the way down only for squared error. Call "
+    order = "You call `gradient(fitted, y)`. The outcome comes first."
+    backwards = y.mean() + rounds / 2 * np.where(high[rows], 1 - pull, -pull)
     expect_close(
-        answer.array(_fit_tree, lopsided, X, y, X[rows], 0.5, 5, shape=(5, 9), hint=HINT),
-        y.mean() + steps * np.where(high[rows], pull, pull - 1),
+        _stages(answer, lopsided, 1.0 * X, 1.0 * y, 1.0 * X[rows], 0.5, 5),
+        y.mean() + rounds / 2 * np.where(high[rows], pull, pull - 1),
         "With a loss that punishes low guesses more than high ones",
-        otherwise="The residual is the way down only for squared error. Call "
-        "`gradient(y, fitted)`, with its arguments in that order, and step against it.",
+        mistakes=[
+            Mistake(halving, f"{residuals}`gradient(y, fitted)`.", name="residuals"),
+            Mistake(backwards, order, name="arguments-swapped"),
+        ],
+        otherwise="Do you call `gradient(y, fitted)` in every round, and step against it?",
     )
+
+    def trial(kind: type) -> None:
+        table, outcomes = X.astype(kind), y.astype(kind)
+        expect_close(_stages(answer, _squared, table, outcomes, table[rows], 0.5, 5), halving)
+
+    with diagnosed(
+        "Your code is right for floats, but not for the same numbers as integers. `np.full_like` "
+        "and `np.zeros_like` copy the type of their argument: keep the predictions as floats.",
+        name="integer-predictions",
+        when=lambda _: passes(trial, float),
+    ):
+        trial(int)
     yield Earned(1, "You descend whatever loss you are given.")

@@ -9,10 +9,16 @@ import numpy as np
 from numpy.random import Generator
 from sklearn.tree import DecisionTreeRegressor
 
-from simfirst.checks import Array, NotYet, as_number, as_parts, show
+from simfirst.checks import Array, Cause, NotYet, Routine, as_number, as_parts, show
 
 Split = tuple[int | None, float | None, float]
 NO_SPLIT: Split = (None, None, np.inf)
+
+ENSEMBLES = (Routine("`sklearn.ensemble`", "sklearn.ensemble.*"),)
+TREES = (Routine("`sklearn.tree`", "sklearn.tree.*"), *ENSEMBLES)
+
+AT_MOST = "You send a row that is exactly at the threshold to the right. It goes left: use `<=`."
+SWAPPED = "Your sides are swapped: small values go left."
 
 
 def distinct_values(rng: Generator, n: int, p: int) -> Array:
@@ -22,11 +28,11 @@ def distinct_values(rng: Generator, n: int, p: int) -> Array:
 
 def chequerboard() -> tuple[Array, Array]:
     """Four rows that no single split helps to predict, though two in a row predict them exactly."""
-    return np.array([[2.0, 2], [2, 3], [3, 2], [3, 3]]), np.array([1.0, 5, 5, 1])
+    return np.array([[-1.0, -1], [-1, 1], [1, -1], [1, 1]]), np.array([1.0, 5, 5, 1])
 
 
 def loss_of(y: Array, left: Array) -> float:
-    """The variance of `y`, less the part that lies between the two sides."""
+    """The variance of `y`, minus the part that lies between the two sides."""
     share = left.mean()
     if share in (0, 1):
         return float(y.var())
@@ -45,18 +51,25 @@ def library_split(X: Array, y: Array, min_leaf: int = 1) -> Split:
 def as_feature(value: Any, p: int, what: str = "`feature`") -> int:
     feature = as_number(value, what)
     if feature not in range(p):
-        raise NotYet(f"{what} is {show(feature)}, but it should be a column, from 0 to {p - 1}.")
+        text = f"{what} is {show(feature)}, but it should be a column, from 0 to {p - 1}."
+        raise NotYet(text, cause=Cause.FORM)
     return int(feature)
 
 
-def as_split(result: Any, p: int, if_none: str = "") -> tuple[int, float, float]:
+def as_split(result: Any, p: int) -> tuple[int, float, float]:
     feature, threshold, loss = as_parts(result, "feature", "threshold", "loss")
     if feature is None:
-        raise NotYet(f"You report no split, but there is one to be had. {if_none}".strip())
+        raise NotYet(
+            "Your `feature` is `None`.",
+            diagnosis="You report no split where there is one. Does your lowest loss start at "
+            "`np.inf`? Do you test `feature is None`, since `not feature` is also true for 0?",
+            name="split-not-reported",
+        )
     return as_feature(feature, p), as_number(threshold, "`threshold`"), as_number(loss, "`loss`")
 
 
-def expect_no_split(result: Any, setting: str) -> None:
+def expect_no_split(result: Any) -> None:
     feature, threshold, loss = as_parts(result, "feature", "threshold", "loss")
     if feature is not None or threshold is not None or not np.array_equal(loss, np.inf):
-        raise NotYet(f"{setting}, your result should be `(None, None, np.inf)`.")
+        text = "There is no split to make, so your result should be `(None, None, np.inf)`."
+        raise NotYet(text, name="no-split-not-reported")

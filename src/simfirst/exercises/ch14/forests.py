@@ -1,0 +1,106 @@
+"""The search among a random few features, which turns a bag into a forest."""
+
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from simfirst.checks import (
+    Answer,
+    Array,
+    Earned,
+    NotYet,
+    Steps,
+    case,
+    expect_rate,
+    expect_uses_rng,
+)
+from simfirst.exercises.ch14 import chapter
+from simfirst.exercises.ch14.reading import NO_SPLIT, Split, as_split, expect_no_split
+
+N, P = 8, 5
+
+
+class Search:
+    """A stand-in for `find_split` with a planted loss for each column. It notes what it is given.
+
+    Column j lies between 10 j + 10 and 10 j + 19, so its values tell which one it is.
+    """
+
+    def __init__(self, answer: Answer, rng: Generator) -> None:
+        self.answer = answer
+        self.X = (rng.uniform(0, 9, size=(N, P)) + 10 * np.arange(1, P + 1)).round(1)
+        self.y = rng.normal(size=N).round(1)
+        self.ranks = rng.permutation(P)
+        self.splits = list(zip(np.median(self.X, axis=0), self.ranks + rng.uniform(0.1, 0.9, P)))
+        self.offers: list[list[int]] = []
+
+    def find_split(self, X: Array, y: Array) -> Split:
+        X = np.asarray(X)
+        if X.ndim != 2:
+            raise ValueError("`find_split` needs a table with two axes, such as `X[:, columns]`")
+        if len(X) != N:
+            raise NotYet(
+                f"`X` has {N} rows, and you hand `find_split` a table of {len(X)}. It needs all "
+                "the rows: `X[columns]` selects rows, and `X[:, columns]` selects columns.",
+                name="rows-selected",
+            )
+        offered = {at: int(x.max() // 10) - 1 for at, x in enumerate(X.T) if np.ptp(x)}
+        self.offers.append(list(offered.values()))
+        found = [(at, *self.splits[j]) for at, j in offered.items()]
+        return min(found, key=lambda split: split[2], default=NO_SPLIT)
+
+    def _winner(self, result: Any) -> int:
+        feature, *rest = as_split(result, P)
+        owners = [j for j, split in enumerate(self.splits) if abs(split[0] - rest[0]) < 1e-6]
+        if not owners or abs(self.splits[owners[0]][1] - rest[1]) > 1e-6:
+            raise NotYet(
+                "Your threshold and loss are not those that `find_split` gives for any column.",
+                otherwise="Do you call the argument `find_split`, and pass on what it finds?",
+            )
+        if owners != [feature]:
+            raise NotYet(
+                f"You name feature {feature}, but your threshold belongs to column {owners[0]} of "
+                "`X`. `find_split` counts the columns it is handed: translate its number back.",
+                name="feature-not-translated",
+            )
+        return feature
+
+    def winners(self, n_features: int, rng: Generator, n_calls: int) -> Array:
+        self.offers.clear()
+        arguments = self.X, self.y, n_features, self.find_split, rng
+        return np.array([self._winner(r) for r in self.answer.each([arguments] * n_calls)])
+
+
+@chapter.exercise(points=2)
+def check_random_split(answer: Answer, rng: Generator) -> Steps:
+    search = Search(answer, rng)
+    pairs = search.winners(2, rng, 300)
+    offered = set().union(*search.offers)
+    seen = f"In 300 calls with 2 of {P} features, `find_split` sees columns {sorted(offered)}."
+    if min(map(len, search.offers), default=0) == P:
+        raise NotYet(
+            f"With `n_features=2` you hand `find_split` all {P} columns. Give it only those drawn.",
+            name="all-columns",
+        )
+    if offered == {0, 1}:
+        first = "You use only the first `n_features` columns. Draw from all those of `X`."
+        raise NotYet(seen, diagnosis=first, name="first-columns")
+    expect_uses_rng(lambda generator: search.winners(1, generator, 12), rng)
+    yield Earned(0.5, "Your split is drawn with `rng`, and names its column of `X`.")
+
+    if search.ranks[search.winners(P, rng, 40)].any():
+        seen = f"With `n_features={P}` and {P} columns, you sometimes miss the best."
+        if any(len(set(offer)) < len(offer) for offer in search.offers):
+            twice = "You can draw a column twice. Draw without replacement."
+            raise NotYet(seen, diagnosis=twice, name="with-replacement")
+        raise NotYet(seen, otherwise="Does `find_split` see `n_features` different columns?")
+    for feature, rank in enumerate(search.ranks):
+        fair = "Is every set of `n_features` columns as likely as any other?"
+        what = f"With 2 of {P} features offered, the share of splits on the one ranked {rank + 1}"
+        chance = 2 * (P - 1 - rank) / (P * (P - 1))
+        expect_rate(pairs == feature, chance, what, too_low=fair, too_high=fair)
+    yield Earned(1, "Each feature wins as often as a fair draw lets it.")
+    with case("When `find_split` returns a feature of `None`"):
+        expect_no_split(answer(np.full((N, P), 3.0), search.y, 2, search.find_split, rng))
+    yield Earned(0.5, "When there is no split, you say so.")
