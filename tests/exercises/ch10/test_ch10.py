@@ -80,7 +80,8 @@ def test_tensorflows_advice_on_a_right_answer_stays_out_of_the_test_cell(monkeyp
 def test_the_checks_load_no_framework_until_a_model_is_called():
     code = (
         "import sys; from simfirst.exercises.ch10 import chapter\n"
-        "for name, e in chapter.exercises.items(): e.judge({name: lambda *args: 0})\n"
+        "from simfirst.checks.host import Notebook\n"
+        "for name, e in chapter.exercises.items(): e.judge(Notebook({name: lambda *args: 0}))\n"
         "sys.exit(bool({'tensorflow', 'keras', 'torch'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

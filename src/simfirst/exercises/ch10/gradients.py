@@ -1,11 +1,6 @@
-"""Automatic derivatives, judged against finite differences.
+"""Automatic derivatives, judged against finite differences."""
 
-A framework is imported only when the answer calls a model that is written in it.
-"""
-
-import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -16,26 +11,26 @@ from simfirst.checks import (
     Answer,
     Array,
     Earned,
+    Handle,
     Mistake,
     NotYet,
     Steps,
     as_array,
     as_number,
     as_parts,
+    case,
+    diagnosed,
     expect_close,
+    passes,
 )
-from simfirst.exercises.ch10.diagnosis import call
+from simfirst.exercises.ch10 import chapter, probes
 
 # A loss as a function of the predictions, of shape (n, 1), and the outcomes, of shape (n,).
 Loss = Callable[[Array, Array], Any]
 
-SILENT_BROADCAST = (
-    "That is the silent broadcast of `(n,)` against `(n, 1)`: the model returns a column, so "
-    "you compare every prediction with every outcome, in an `(n, n)` table."
-)
-NO_GRADIENT = (
-    "The tape gives `None` when it has recorded no path from `w` to the loss. Is `w` a "
-    "`tf.Variable`, and is the whole loss computed inside the `with` block, without NumPy?"
+ON_THE_TAPE = (
+    "Is `w` a `tf.Variable`, is the whole loss computed inside the `with` block and without NumPy, "
+    "and does the loss come first in `tape.gradient`?"
 )
 
 
@@ -43,195 +38,262 @@ def _mean_square(predicted: Array, y: Array) -> Any:
     return np.mean(np.square(predicted.ravel() - y))
 
 
-OTHER_LOSSES: list[tuple[Loss, str]] = [
-    (lambda p, y: np.mean(np.square(p - y)), SILENT_BROADCAST),
-    (lambda p, y: np.sum(np.square(p - y)), f"{SILENT_BROADCAST} And you sum it."),
-    (lambda p, y: np.sum(np.square(p - y)) / len(y), SILENT_BROADCAST),
-    (lambda p, y: len(y) * _mean_square(p, y), "Your loss is the sum of squares, not the mean."),
-    (lambda p, y: _mean_square(p, y) / 2, "Your loss is half the mean squared error."),
-    (lambda p, y: np.sqrt(_mean_square(p, y)), "Your loss has a square root too many."),
-    (lambda p, y: np.mean(p.ravel() - y) ** 2, "Square the errors first, and then average."),
-    (lambda p, y: np.mean(np.abs(p.ravel() - y)), "Your loss does not square the errors."),
-]
+def _loss_mistakes(result: Callable[[Loss], Any]) -> Iterator[Mistake]:
+    """`result` is what an answer would return if that were its loss."""
+
+    def times(factor: Callable[[int], float], loss: Loss = _mean_square) -> Any:
+        return result(lambda p, y: factor(len(y)) * loss(p, y))
+
+    crossed = (
+        "That is the silent broadcast of `(n,)` against `(n, 1)`: the model returns a column, so "
+        "you compare every prediction with every outcome, in an `(n, n)` table."
+    )
+    for factor in (lambda n: 1, lambda n: n, lambda n: n * n):
+        yield Mistake(times(factor, lambda p, y: np.mean((p - y) ** 2)), crossed, name="broadcast")
+    yield Mistake(times(lambda n: n), "You use the sum of the squares, not the mean.", name="sum")
+    yield Mistake(times(lambda n: 0.5), "You use half the mean squared error.", name="half-loss")
+    root = result(lambda p, y: np.sqrt(_mean_square(p, y)))
+    yield Mistake(root, "Your loss has a square root too many.", name="root-loss")
+    last = result(lambda p, y: np.mean(p.ravel() - y) ** 2)
+    yield Mistake(last, "You average the errors and then square. Square first.", name="square-last")
+    for size in (np.abs, np.asarray, np.negative):
+        unsquared = result(lambda p, y, size=size: np.mean(size(p.ravel() - y)))  # type: ignore[misc]
+        yield Mistake(unsquared, "Your loss does not square the errors.", name="not-squared")
 
 
 class World:
-    """Data, starting weights, and one curved model in three libraries.
-
-    The model has no matrix product, which some GPUs round to three digits in float32.
-    """
+    """Data and starting weights for the model in `probes`, and that model in NumPy."""
 
     def __init__(self, rng: Generator, n: int, k: int) -> None:
-        self.X = rng.normal(size=(n, k))
+        self.X = rng.normal(size=(n, k)).round(1)
         self.offsets = rng.uniform(-0.5, 0.5, size=k)
         truth = rng.uniform(1, 2, size=k) * rng.choice([-1, 1], size=k)
-        self.y = self.in_numpy(truth).ravel() + rng.normal(scale=0.3, size=n)
-        self.w = truth * rng.uniform(0.1, 0.3, size=k)
-        self.tried: set[tuple[float, ...]] = set()
+        self.y = (self.predict(truth).ravel() + rng.normal(0.5, 0.3, size=n)).round(1)
+        self.w = (truth * rng.uniform(0.1, 0.3, size=k)).round(2)
 
-    def in_numpy(self, w: Array) -> Array:
+    def predict(self, w: Array) -> Array:
         return np.tanh(self.X * w + self.offsets).sum(axis=1, keepdims=True)
 
-    def in_tensorflow(self, w: Any, X: Any) -> Any:
-        import tensorflow as tf
-
-        w = tf.reshape(w, [-1])
-        if tf.executing_eagerly():
-            self.tried.add(tuple(w.numpy()))
-        X, offsets = tf.cast(X, w.dtype), tf.cast(self.offsets, w.dtype)
-        return tf.reduce_sum(tf.tanh(X * w + offsets), axis=1, keepdims=True)
-
-    def in_torch(self, w: Any, X: Any) -> Any:
-        import torch
-
-        w = torch.as_tensor(w).reshape(-1)
-        with suppress(RuntimeError):  # Inside `torch.func` a tensor has no values to read.
-            self.tried.add(tuple(w.detach().cpu().numpy()))
-        X, offsets = torch.as_tensor(X).to(w), torch.as_tensor(self.offsets).to(w)
-        return torch.tanh(X * w + offsets).sum(dim=1, keepdim=True)
-
     def loss(self, w: Array, kind: Loss = _mean_square) -> float:
-        return float(kind(self.in_numpy(w), self.y))
+        return float(kind(self.predict(w), self.y))
 
     def slope(self, w: Array, kind: Loss = _mean_square) -> Array:
         return np.asarray(approx_fprime(w, self.loss, 1e-7, kind))
 
-    def expect_one_pass(self, tool: str) -> None:
-        """Finite differences need the model at one more point than there are weights."""
-        if len(self.tried) > len(self.w):
-            raise NotYet(
-                f"For one gradient you ran the model at {len(self.tried)} different weights, as "
-                f"finite differences do. Use {tool}, which needs only one run."
-            )
+    def after(self, rate: float, n_steps: int) -> Array:
+        w = self.w
+        for _ in range(n_steps):
+            w = w - rate * self.slope(w)
+        return w
 
 
-@contextmanager
-def _without_tensorflows_log() -> Iterator[None]:
-    """Its advice goes to stderr, and nbgrader pays nothing for a cell that writes there."""
-    logger = logging.getLogger("tensorflow")
-    before, logger.disabled = logger.disabled, True
-    try:
-        yield
-    finally:
-        logger.disabled = before
+def _expect_one_pass(answer: Answer, model: Handle, k: int, tool: str) -> None:
+    """Finite differences need the model at one more point than there are weights."""
+    if (points := answer.ask(probes.use_of, model)["points"]) > k:
+        raise NotYet(
+            f"For one gradient you ran the model at {points} different weights, as finite "
+            f"differences do. Use {tool}, which needs only one run.",
+            name="finite-differences",
+        )
 
 
-def _tape_parts(answer: Answer, world: World) -> tuple[float, Any]:
-    errors = {
-        "NoneType": NO_GRADIENT,
-        "was expected to be a": "TensorFlow does not mix dtypes. Leave everything in float64.",
-    }
-    with _without_tensorflows_log():
-        result = call(answer, world.in_tensorflow, world.w, world.X, world.y, errors=errors)
-    loss, gradient = as_parts(result, "loss", "gradient")
-    hint = "Average over all the rows, and return the loss before the gradient."
-    return as_number(loss, "`loss`", hint), gradient
+def _expect_tape_loss(answer: Answer, world: World, model: Handle) -> Any:
+    """Returns the gradient, still to be judged."""
+    arrays = world.w, world.X, world.y
 
+    def has_no_gradient(failure: NotYet) -> bool:
+        use = answer.ask(probes.use_of, model)
+        is_likely = failure.error in ("AttributeError", "TypeError")
+        return is_likely and use["runs"] > 0 and not use["backward_passes"]
 
-def _expect_loss(world: World, loss: float) -> None:
-    mistakes = [Mistake(world.loss(world.w, kind), text) for kind, text in OTHER_LOSSES]
-    setting = f"As the loss on {len(world.y)} rows"
-    otherwise = "The predictions must come from `model(w, X)`."
-    expected = world.loss(world.w)
-    expect_close(loss, expected, setting, mistakes=mistakes, otherwise=otherwise, rtol=1e-4)
-
-
-def _expect_gradient(world: World, gradient: Any) -> None:
-    if gradient is None:
-        raise NotYet(f"Your `gradient` is `None`. {NO_GRADIENT}")
-    world.expect_one_pass("a `tf.GradientTape`")
-    seen = as_array(gradient, world.w.shape, "`gradient`", "Differentiate with respect to `w`.")
-    expected = world.slope(world.w)
-    residuals = world.y - world.in_numpy(world.w).ravel()
-    mistakes = [
-        *(Mistake(world.slope(world.w, kind), text) for kind, text in OTHER_LOSSES),
-        Mistake(-expected, "The sign is reversed. A gradient points uphill."),
-        Mistake(
-            -2 * residuals @ world.X / len(residuals),
-            "That is the formula for a linear model, and this one is curved. Ask the tape.",
+    with (
+        diagnosed(
+            "Your code runs only on arrays of `float32`. TensorFlow does not mix dtypes: leave "
+            "everything in `float64`.",
+            name="mixed-dtypes",
+            when=lambda failure: (
+                failure.error in ("InvalidArgumentError", "TypeError")
+                and passes(answer, model, *(array.astype("float32") for array in arrays))
+            ),
         ),
-    ]
-    setting = "As the gradient, checked against finite differences,"
-    otherwise = "Differentiate the same loss that you return."
+        diagnosed(
+            f"Your code fails before any gradient has passed back through the model. {ON_THE_TAPE}",
+            name="fails-without-gradient",
+            when=has_no_gradient,
+        ),
+    ):
+        loss, gradient = as_parts(answer(model, *arrays), "loss", "gradient")
+    with diagnosed(
+        "You return the gradient first. The loss comes first.",
+        name="gradient-first",
+        when=lambda _: getattr(loss, "shape", ()) == world.w.shape and np.size(gradient) == 1,
+    ):
+        loss = as_number(loss, "`loss`", "Average over all the rows.")
     expect_close(
-        seen, expected, setting, mistakes=mistakes, otherwise=otherwise, rtol=1e-4, atol=2e-5
+        loss,
+        world.loss(world.w),
+        f"As the loss on {len(world.y)} rows",
+        mistakes=_loss_mistakes(lambda kind: world.loss(world.w, kind)),
+        otherwise="Do the predictions come from `model(w, X)`?",
+        rtol=1e-4,
+    )
+    return gradient
+
+
+def _gradient_mistakes(world: World) -> Iterator[Mistake]:
+    yield from _loss_mistakes(lambda kind: world.slope(world.w, kind))
+    residuals = world.y - world.predict(world.w).ravel()
+    linear = "That is the formula for a linear model, and this one is curved. Ask the tape."
+    yield Mistake(-2 * residuals @ world.X / len(residuals), linear, name="linear-formula")
+    outputs = "That is the gradient of the predictions, added up. We want that of the loss."
+    yield Mistake(world.slope(world.w, lambda p, y: p.sum()), outputs, name="of-predictions")
+
+
+def _expect_tape_gradient(answer: Answer, world: World, model: Handle, gradient: Any) -> None:
+    if gradient is None:
+        seen = "Your `gradient` is `None`, which a tape gives when it has recorded no path from"
+        raise NotYet(f"{seen} `w` to the loss. {ON_THE_TAPE}", name="gradient-is-none")
+    _expect_one_pass(answer, model, len(world.w), "a `tf.GradientTape`")
+    listed = "Your gradient has an extra first axis. Do you ask the tape for a list, as in `[w]`?"
+    shapes = [Mistake((1, *world.w.shape), listed, name="gradient-in-list")]
+    hint = "Differentiate with respect to `w`."
+    expect_close(
+        as_array(gradient, world.w.shape, "`gradient`", hint, mistakes=shapes),
+        world.slope(world.w),
+        "As the gradient, checked against finite differences",
+        mistakes=_gradient_mistakes(world),
+        otherwise="Do you differentiate the same loss that you return?",
+        rtol=1e-4,
+        atol=2e-5,
     )
 
 
+@chapter.exercise(points=3)
 def check_tf_gradient(answer: Answer, rng: Generator) -> Steps:
-    world = World(rng, 30, 4)
-    loss, gradient = _tape_parts(answer, world)
-    _expect_loss(world, loss)
-    yield Earned(1, "Your loss compares each prediction with its own outcome.")
-    _expect_gradient(world, gradient)
-    yield Earned(1, "Your gradient agrees with finite differences.")
-    world = World(rng, 45, 7)
-    loss, gradient = _tape_parts(answer, world)
-    _expect_loss(world, loss)
-    _expect_gradient(world, gradient)
-    yield Earned(1, "Both hold for another model, with other sizes.")
+    for at, world in enumerate([World(rng, 8, 3), World(rng, 45, 7), World(rng, 9, 1)]):
+        model = answer.ask(probes.tensorflow_model, world.offsets)
+        gradient = _expect_tape_loss(answer, world, model)
+        if at == 0:
+            yield Earned(1, "Your loss compares each prediction with its own outcome.")
+        _expect_tape_gradient(answer, world, model, gradient)
+        if at == 0:
+            yield Earned(1, "Your gradient agrees with finite differences.")
+    yield Earned(1, "Both hold for other models, with other sizes.")
 
 
 def _descend(answer: Answer, world: World, rate: float, n_steps: int) -> Array:
-    untracked = (
-        "PyTorch fills `.grad` only for a tensor that was created with `requires_grad=True`. "
-        "`w = w - ...` makes a new tensor; `w -= ...` inside `torch.no_grad()` keeps the old one."
-    )
-    errors = {
-        "leaf Variable": "The step is no part of the loss: take it inside `torch.no_grad()`.",
-        "NoneType": untracked,
-        "does not require grad": untracked,
-        "a second time": "Each step needs its own loss, computed inside the loop.",
-        "numpy()": "Make `y` a tensor too, and call `.detach()` before `.numpy()`.",
-        "numpy.ndarray": "Turn the arrays into tensors first.",
-    }
-    result = call(answer, world.in_torch, world.w, world.X, world.y, rate, n_steps, errors=errors)
+    model = answer.ask(probes.torch_model, world.offsets)
+    arrays = world.w, world.X, world.y
+
+    def stops(*errors: str, **stage: int) -> Callable[[NotYet], bool]:
+        """Whether one of these errors was raised when the model had been used in this way."""
+        return lambda failure: (
+            failure.error in errors and stage.items() <= answer.ask(probes.use_of, model).items()
+        )
+
+    def runs_on_tensors(failure: NotYet) -> bool:
+        args = answer.function, world.offsets, *arrays, rate
+        is_likely = n_steps == 1 and failure.error in ("RuntimeError", "TypeError")
+        return is_likely and passes(answer.ask, probes.descend_on_tensors, *args)
+
+    errors = "RuntimeError", "TypeError", "AttributeError"
+    with (
+        diagnosed(
+            "Your code runs if `X` and `y` arrive as tensors. Turn the arrays into tensors first.",
+            name="arrays-not-tensors",
+            when=runs_on_tensors,
+        ),
+        diagnosed(
+            "The weights that you give to the model don't track gradients. `.grad` is filled only "
+            "for a tensor that was created with `requires_grad=True`.",
+            name="weights-untracked",
+            when=stops(*errors, runs=1, tracked_runs=0),
+        ),
+        diagnosed(
+            "Your code fails after the model has run, and before any gradient is worked out. Do "
+            "you make one number from the errors, without NumPy, and call `backward()` on it?",
+            name="no-backward-pass",
+            when=stops(*errors, runs=1, tracked_runs=1, backward_passes=0),
+        ),
+        diagnosed(
+            "You get a gradient, but your code fails with the weights still unchanged. Do you take "
+            "the step inside `torch.no_grad()`, and in place? `w = w - ...` makes a new tensor, "
+            "which has no `.grad`; `w -= ...` keeps the old one.",
+            name="step-not-in-place",
+            when=lambda failure: any(
+                stops(*errors, runs=n_steps, backward_passes=count, has_moved=False)(failure)
+                for count in {1, n_steps}
+            ),
+        ),
+        diagnosed(
+            "Your code fails after the step has been taken. Do you call `.detach()` before "
+            "`.numpy()`, and clear the gradient with `w.grad = None`?",
+            name="fails-after-step",
+            when=stops(*errors, runs=n_steps, backward_passes=n_steps, has_moved=True),
+        ),
+        diagnosed(
+            "You run the model only once for two steps. Each step needs its own loss, computed "
+            "inside the loop.",
+            name="loss-outside-loop",
+            when=lambda failure: n_steps == 2 and stops("RuntimeError", runs=1)(failure),
+        ),
+    ):
+        result = answer(model, *arrays, rate, n_steps)
+    if n_steps == 1:
+        _expect_one_pass(answer, model, len(world.w), "`backward()`")
     return as_array(result, world.w.shape, hint="Return the final weights and nothing else.")
 
 
-def _expect_step(
-    world: World, rate: float, step: int, before: Array, after: Array, mistakes: list[Mistake]
-) -> None:
-    expected = before - rate * world.slope(before)
-    setting = f"After step {step}, checked against finite differences,"
-    otherwise = "Each step subtracts `rate` times the gradient at the current weights."
-    expect_close(after, expected, setting, mistakes=mistakes, otherwise=otherwise, atol=2e-5)
-
-
-def check_torch_descent(answer: Answer, rng: Generator) -> Steps:
-    world, rate = World(rng, 30, 4), float(rng.uniform(0.05, 0.1))
+def _first_step_mistakes(world: World, rate: float) -> Iterator[Mistake]:
     start, slope = world.w, world.slope(world.w)
-    first = _descend(answer, world, rate, 1)
-    world.expect_one_pass("`backward()`")
-    stepped = start - rate * slope
-    mistakes = [
-        *(Mistake(start - rate * world.slope(start, kind), text) for kind, text in OTHER_LOSSES),
-        Mistake(start + rate * slope, "You step uphill. Subtract the gradient."),
-        Mistake(start - slope, "Your step leaves out `rate`."),
-        Mistake(start, "The weights have not moved. Is `n_steps=1` one step in your loop?"),
-        Mistake(stepped - rate * world.slope(stepped), "You take one step too many."),
-    ]
-    _expect_step(world, rate, 1, start, first, mistakes)
+    yield from _loss_mistakes(lambda kind: start - rate * world.slope(start, kind))
+    yield Mistake(start + rate * slope, "You step uphill. Subtract the gradient.", name="uphill")
+    yield Mistake(start - slope, "Your step leaves out `rate`.", name="no-rate")
+    still = (
+        "The weights have not moved. Does `n_steps=1` run your loop once, and do you clear the "
+        "gradient only after the step?"
+    )
+    yield Mistake(start, still, name="not-moved")
+    yield Mistake(world.after(rate, 2), "You take one step too many.", name="step-too-many")
+    from_zeros = "You start from zeros. Begin at `start`."
+    yield Mistake(-rate * world.slope(0 * start), from_zeros, name="start-ignored")
+
+
+def _second_step_mistakes(world: World, rate: float) -> Iterator[Mistake]:
+    first, slope = world.after(rate, 1), world.slope(world.w)
+    piled = "Your gradients pile up: `backward()` adds to `.grad`. Clear it after each step."
+    yield Mistake(first - rate * (slope + world.slope(first)), piled, name="gradients-pile-up")
+    stale = "You reuse the first gradient. Compute it afresh at the new weights."
+    yield Mistake(first - rate * slope, stale, name="stale-gradient")
+    single = (
+        "Two steps end where one does. Is the `return` inside your loop, or does each step begin "
+        "at `start` again?"
+    )
+    yield Mistake(first, single, name="single-step")
+
+
+@chapter.exercise(points=3)
+def check_torch_descent(answer: Answer, rng: Generator) -> Steps:
+    def expect(world: World, rate: float, n_steps: int, mistakes: Any = ()) -> None:
+        with case(f"With `n_steps={n_steps}` and `rate={rate}`"):
+            expect_close(
+                _descend(answer, world, rate, n_steps),
+                world.after(rate, n_steps),
+                mistakes=mistakes,
+                otherwise="Does each step subtract `rate` times the gradient at the current `w`?",
+                atol=2e-5,
+            )
+
+    world, rate = World(rng, 8, 3), round(rng.uniform(0.05, 0.1), 2)
+    expect(world, rate, 1, _first_step_mistakes(world, rate))
     yield Earned(1, "Your first step agrees with finite differences.")
-
-    mistakes = [
-        Mistake(
-            first - rate * (slope + world.slope(first)),
-            "Your gradients pile up: `backward()` adds to `.grad`. Clear it after each step.",
-        ),
-        Mistake(first - rate * slope, "You reuse the first gradient. Compute it afresh each time."),
-        Mistake(first, "The second step changes nothing. Does each step start from the last?"),
-    ]
-    _expect_step(world, rate, 2, first, _descend(answer, world, rate, 2), mistakes)
+    expect(world, rate, 2, _second_step_mistakes(world, rate))
     yield Earned(1, "Your second step uses a fresh gradient, and only that.")
-
-    world, rate = World(rng, 45, 7), float(rng.uniform(0.02, 0.04))
-    before = world.w
-    for step in range(1, 13):
-        after = _descend(answer, world, rate, step)
-        _expect_step(world, rate, step, before, after, [])
-        before = after
+    expect(World(rng, 45, 7), rate / 2, 12)
+    expect(World(rng, 9, 1), rate, 3)
     if answer.changed_argument:
-        shared = "`torch.from_numpy` and `torch.as_tensor` share memory; `torch.tensor` copies."
-        raise NotYet(shared, credit=0.5)
-    yield Earned(1, "Twelve steps on another model are right too.")
+        shared = (
+            "Do you use `torch.from_numpy` or `torch.as_tensor`? They share memory with an array"
+        )
+        raise NotYet(f"{shared}, while `torch.tensor` copies it.", credit=0.5, name="shares-memory")
+    yield Earned(1, "More steps, on other models, are right too.")

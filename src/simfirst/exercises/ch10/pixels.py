@@ -1,6 +1,7 @@
 """Images for the checks to hand over."""
 
 import functools
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
@@ -15,6 +16,28 @@ def noise(rng: Generator, *shape: int) -> Array:
 
 def rows(images: Array) -> Array:
     return images.reshape(len(images), -1).astype(float)
+
+
+@dataclass(frozen=True)
+class Inked:
+    """A stack of images, with the count and the mean of the ink that was planted in each."""
+
+    images: Array
+    threshold: int
+    counts: Array
+    means: Array
+
+
+def inked(rng: Generator, h: int, w: int, threshold: int, counts: list[int]) -> Inked:
+    """Beside its ink, each image has a pixel of 0 and one that equals the threshold."""
+    images, means = [], []
+    for count in counts:
+        ink = rng.integers(threshold + 1, 256, count)
+        ink[:1] = 255
+        paper = rng.integers(0, threshold + 1, h * w - count - 2)
+        images.append(rng.permutation(np.r_[ink, paper, 0, threshold]).reshape(h, w))
+        means.append(ink.mean() if count else 0.0)
+    return Inked(np.array(images, np.uint8), threshold, np.array(counts), np.array(means))
 
 
 @functools.cache

@@ -1,97 +1,151 @@
 """The nearest-average reader, on images that have been moved sideways."""
 
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
 from scipy import ndimage
-from scipy.spatial.distance import cdist
+from sklearn.neighbors import NearestCentroid, NearestNeighbors
 
-from simfirst.checks import Answer, Array, Earned, NotYet, Steps
-from simfirst.exercises.ch10.diagnosis import (
-    LINING_UP,
-    call,
-    expect_safe_from_overflow,
-    failure_of,
-    shaped,
+from simfirst.checks import (
+    Answer,
+    Array,
+    Earned,
+    Mistake,
+    NotYet,
+    Routine,
+    Steps,
+    case,
+    diagnosed,
+    passes,
 )
+from simfirst.exercises.ch10 import chapter
+from simfirst.exercises.ch10.diagnosis import expect_safe_from_overflow, shaped
 from simfirst.exercises.ch10.pixels import digits, noise, rows
 
 
+@dataclass(frozen=True)
+class Training:
+    """Labelled images, and each digit's average according to scikit-learn."""
+
+    images: Array
+    labels: Array
+    centres: Array
+
+
+def _training(images: Array, labels: Array) -> Training:
+    centres = NearestCentroid().fit(rows(images), labels).centroids_
+    return Training(images, labels, centres.reshape(10, *images.shape[1:]))
+
+
+def _ranked(centres: Array, images: Array, metric: str = "euclidean") -> tuple[Array, Array]:
+    """For each image, the distances to the centres and their numbers, nearest first."""
+    search = NearestNeighbors(n_neighbors=min(len(centres), 10), algorithm="brute", metric=metric)
+    return search.fit(rows(centres)).kneighbors(rows(images))
+
+
 def _moved(images: Array, down: int, right: int, mode: str = "constant") -> Array:
-    return rows(ndimage.shift(images, (0, down, right), order=0, mode=mode))
+    return ndimage.shift(images, (0, down, right), order=0, mode=mode)
 
 
-def _other_readings(centres: Array, test: Array, shift: int) -> list[tuple[Array, str]]:
-    moved = _moved(test, 0, shift)
-    stale = np.where(np.arange(test.shape[2]) < shift, test, moved.reshape(test.shape))
-    vertical = "That is the wrong axis: you move the images up or down. The columns are axis 2."
-    other_images = [
-        (rows(test), "You read the images where they were, without moving them."),
-        (_moved(test, 0, -shift), "You move the images to the left."),
-        (_moved(test, shift, 0), vertical),
-        (_moved(test, -shift, 0), vertical),
-        (_moved(test, 0, shift, "grid-wrap"), "What leaves on the right wraps round to the left."),
-        (rows(stale), "The columns that come free on the left should be 0."),
-    ]
-    # Rounding settles a mean that is a whole number on that number, and not just below it.
-    cut = np.floor(centres.round(6))
-    scores = [(cdist(images, centres), text) for images, text in other_images] + [
-        (-cdist(moved, centres), "You choose the farthest average. The nearest is the smallest."),
-        (-moved @ centres.T, "You choose the largest dot product, not the smallest distance."),
-        (cdist(moved, centres, "cosine"), "That is the lesson's score. Use the distance here."),
-        (cdist(moved, centres, "cityblock"), "You add up the gaps without squaring them."),
-        (cdist(moved, cut), "Your averages are cut to whole numbers. Keep them in floats."),
-    ]
-    return [(score.argmin(axis=1), text) for score, text in scores]
+def _reading_mistakes(train: Training, test: Array, shift: int) -> Iterator[Mistake]:
+    moved, centres = _moved(test, 0, shift), train.centres
+
+    def read(images: Array = moved, by: Array = centres, metric: str = "euclidean") -> Array:
+        return _ranked(by, images, metric)[1][:, 0]
+
+    yield Mistake(read(test), "You read the images where they were, unmoved.", name="not-moved")
+    yield Mistake(read(_moved(test, 0, -shift)), "You move the images to the left.", name="left")
+    for down in (shift, -shift):
+        vertical = "That is the wrong axis: you move the images up or down. The columns are axis 2."
+        yield Mistake(read(_moved(test, down, 0)), vertical, name="vertical")
+    for rolled in (_moved(test, 0, shift, "grid-wrap"), np.roll(test, shift)):
+        yield Mistake(read(rolled), "What leaves on the right wraps round.", name="wraps-round")
+    is_free = np.arange(test.shape[2]) < shift
+    stale = "The columns that come free on the left keep their old pixels. They should be 0."
+    yield Mistake(read(np.where(is_free, test, moved)), stale, name="old-columns-kept")
+    blanked = "You set the left columns to 0, but the other pixels stay where they were."
+    yield Mistake(read(test * ~is_free), blanked, name="only-blanked")
+    for images in (test, moved):
+        both = "You move the training images, or their averages. Move only the test images."
+        yield Mistake(read(images, _moved(centres, 0, shift)), both, name="training-moved")
+    farthest = "You choose the farthest average. The nearest has the smallest distance."
+    yield Mistake(_ranked(centres, moved)[1][:, -1], farthest, name="farthest")
+    overlap = "You choose the largest dot product, not the smallest distance."
+    yield Mistake((rows(moved) @ rows(centres).T).argmax(1), overlap, name="dot-product")
+    cosine = "That is the lesson's score. Use the distance here."
+    yield Mistake(read(metric="cosine"), cosine, name="cosine")
+    yield Mistake(read(metric="cityblock"), "You don't square the gaps.", name="absolute")
+    for whole in (np.floor(centres), centres.round()):
+        cut = "Your averages are cut to whole numbers. Keep them in floats."
+        yield Mistake(read(by=whole), cut, name="whole-averages")
+    for nine in (centres[:-1], centres[1:]):
+        yield Mistake(read(by=nine), "You use only nine of the ten averages.", name="nine-digits")
+    single = "You choose the nearest training image. We want the nearest average."
+    yield Mistake(train.labels[read(by=train.images)], single, name="nearest-image")
 
 
-def _expect_readings(
-    answer: Answer, train: Array, labels: Array, test: Array, shift: int, dtype: str
-) -> None:
-    # A regression on one dummy for each digit has the class means as its coefficients.
-    centres = np.linalg.lstsq(np.eye(10)[labels], rows(train), rcond=None)[0]
-    distances = cdist(_moved(test, 0, shift), centres)
-    nearest, second = np.sort(distances, axis=1)[:, :2].T
-    clear = second > nearest * (1 + 1e-4)  # Rounding may decide a near tie either way.
-    test, expected = test[clear], distances[clear].argmin(axis=1)
-
-    setting = f"With `test` of shape `{test.shape}` and `shift={shift}`"
-    empty = "Take care: `[:-shift]` is empty when `shift` is 0."
-    errors = {"broadcast": LINING_UP if shift else f"{empty} {LINING_UP}"}
-    result = call(answer, train.astype(dtype), labels, test.astype(dtype), shift, errors=errors)
-    causes = {
-        (): "Return one digit for each image. Without `axis`, `argmin` searches the whole table.",
-        (10,): "That is the wrong axis: you found an image for each digit.",
-        (len(test), 10): "Those are the distances. Return the digit with the smallest.",
-    }
-    seen = shaped(result, (len(test),), setting, causes)
-    if differ := int(np.sum(seen != expected)):
-        others = _other_readings(centres, test, shift)
-        named = [text for readings, text in others if np.array_equal(seen, readings)]
-        fault = named[0] if named else "Draw your averages and a moved image, and look at them."
-        raise NotYet(f"{setting}, {differ} of your digits are not the nearest average's. {fault}")
+def _reading_shapes(n: int) -> Iterator[Mistake]:
+    whole = "You return one number in all. Without `axis`, `argmin` searches the whole table."
+    yield Mistake((), whole, name="no-axis")
+    per_digit = "You return a number for each digit. Does `argmin` remove the wrong axis?"
+    yield Mistake((10,), per_digit, name="wrong-axis")
+    for shape in [(n, 10), (10, n)]:
+        table = "You return ten numbers for each image. Return the digit that is nearest."
+        yield Mistake(shape, table, name="whole-table")
 
 
+def _expect_readings(answer: Answer, train: Training, test: Array, shift: int, most: int) -> None:
+    distances, numbers = _ranked(train.centres, _moved(test, 0, shift))
+    is_clear = distances[:, 1] > distances[:, 0] * (1 + 1e-4)  # Rounding may decide a near tie.
+    test, truth = test[is_clear][:most], numbers[is_clear, 0][:most]
+
+    def trial(dtype: str) -> None:
+        result = answer(train.images.astype(dtype), train.labels, test.astype(dtype), shift)
+        seen = shaped(result, (len(test),), _reading_shapes(len(test)))
+        if differ := int(np.sum(seen != truth)):
+            # A mistake's own near ties may fall either way, so it need not fit every image.
+            raise NotYet(
+                f"Your digit is not that of the nearest average for {differ} image(s).",
+                otherwise="If you draw your averages and a moved image, do they look right?",
+            ).weigh(
+                _reading_mistakes(train, test, shift),
+                lambda wrong: np.sum(seen != wrong) <= differ / 50,
+            )
+
+    with case(f"With `test` of shape `{test.shape}` and `shift={shift}`"):
+        expect_safe_from_overflow(trial)
+
+
+@chapter.exercise(points=2, banned=[Routine("`sklearn.neighbors`", "sklearn.neighbors.*")])
 def check_read_shifted(answer: Answer, rng: Generator) -> Steps:
     # In pure noise the ten averages are close together, so any slip changes many readings.
     labels = rng.permutation(np.repeat(np.arange(10), rng.integers(12, 30, size=10)))
-    train, test = noise(rng, len(labels), 6, 8), noise(rng, 700, 6, 8)
-    trial = partial(_expect_readings, answer, train, labels.astype(np.uint8), test)
+    train = _training(noise(rng, len(labels), 6, 8), labels.astype(np.uint8))
+    # With an exaggerated copy of each average among them, every digit is the right reading of one.
+    typical = np.where(train.centres > train.centres.mean(axis=0), 255, 0)
+    others = noise(rng, 700, 6, 8)
 
-    def expect_shifts(*shifts: int) -> None:
-        for shift in shifts:
-            expect_safe_from_overflow(partial(trial, shift), credit=0)
+    def expect(shift: int, most: int = 710) -> None:
+        test = np.concatenate([_moved(typical, 0, -shift), others])
+        _expect_readings(answer, train, test, shift, most)
 
-    unmoved, moved = failure_of(expect_shifts, 0), failure_of(expect_shifts, 1, 3)
-    if not unmoved:
+    if is_right_unmoved := passes(expect, 0):
         yield Earned(0.5, "Without a shift, you choose the nearest average.")
-    if not moved:
-        yield Earned(1, "You move the images to the right, and fill in with zeros.")
-    if failure := moved or unmoved:
-        raise failure
-
-    images, labels = digits(rng, 1200)
-    trial = partial(_expect_readings, answer, images[:1000], labels[:1000], images[1000:])
-    expect_shifts(2)
-    yield Earned(0.5, "Real handwriting is read as it should be.")
+    for shift in (1, 3):
+        expect(shift)
+    yield Earned(1, "You move the images to the right, and fill in with zeros.")
+    if not is_right_unmoved:
+        with diagnosed(
+            "Your code is right for other shifts, but not for none. Do you use `[:-shift]`, which "
+            "is empty when `shift` is 0?",
+            name="zero-shift",
+            when=lambda _: passes(expect, 2),
+        ):
+            expect(0)
+    expect(7, most=50)
+    expect(2, most=1)
+    images, labels = digits(rng, 500)
+    _expect_readings(answer, _training(images[:400], labels[:400]), images[400:], 2, 100)
+    yield Earned(0.5, "Real handwriting is read as it should be, and so is a single image.")
