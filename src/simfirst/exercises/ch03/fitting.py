@@ -175,9 +175,9 @@ def check_partial_out(answer: Answer, rng: Generator) -> Steps:
                     rtol=1e-4,
                     atol=1e-3,
                 )
-        slopes.append((as_number(slope, "`slope`"), long.params[-1], y, d, *rests))
+        slopes.append((as_number(slope, "`slope`"), long.params[-1], [y, d, *rests]))
     yield Earned(1, "Both remainders are free of the controls.")
-    for slope, truth, *variables in slopes:
+    for slope, truth, variables in slopes:
         expect_close(
             slope,
             truth,
