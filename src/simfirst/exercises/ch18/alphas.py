@@ -1,195 +1,215 @@
 """One fund's alpha: plain, Jensen's, and against several factors."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 from statsmodels.regression.linear_model import OLS
 
-from simfirst.checks import Answer, Array, Earned, Mistake, Steps, as_number, as_parts, expect_close
+from simfirst.checks import REGRESSIONS, Answer, Array, Earned, Mistake, Steps, expect_close
+from simfirst.exercises.ch18 import chapter
 
 # Loose enough for an optimiser or single precision, and far tighter than any known mistake.
 TOLERANCE: dict[str, Any] = {"rtol": 2e-4, "atol": 2e-4}
-
-
-def _numbers(result: Any, *names: str) -> list[float]:
-    return [as_number(part, f"`{name}`") for part, name in zip(as_parts(result, *names), names)]
+YEARLY = "That is for a year. Leave it as a monthly figure."
+ZERO = "Your alpha is 0. Do you return the mean of the residuals? We want the intercept."
 
 
 def _regress(y: Array, X: Array) -> Any:
     return OLS(y, np.column_stack([np.ones(len(y)), X])).fit()
 
 
-def _returns(rng: Generator, n: int) -> tuple[Array, Array, Array]:
+def _returns(rng: Generator, n: int) -> Array:
     """Fund, market and safe rate. The safe rate moves a lot, so that leaving it out shows."""
     safe = rng.uniform(0.2, 3, n)
     swings = rng.normal(size=n)
     premium = rng.uniform(1, 2) + 4 * (swings - swings.mean()) / swings.std()
     excess = rng.uniform(0.5, 1) + rng.uniform(1.4, 1.9) * premium + rng.normal(0, 3, n)
-    return safe + excess, safe + premium, safe
+    return np.round([safe + excess, safe + premium, safe], 2)
 
 
-def _without_the_safe_rate(fund: Array, market: Array, safe: Array, at: int) -> list[Mistake]:
-    """Coefficient `at` of each regression in which a return is not an excess return."""
-    raw = "You regress raw returns. Take the safe rate off both first."
-    if at == 1:  # Taking off a constant leaves the slope as it was, so the two slips look alike.
-        raw = f"{raw} Use each month's own rate: their mean does nothing to a slope."
-    slips = {
-        raw: (fund, market),
-        "Take the safe rate off the market's return too.": (fund - safe, market),
-        "Take the safe rate off the fund's return too.": (fund, market - safe),
-        "Take off each month's own safe rate, not their mean.": (
-            fund - safe.mean(),
-            market - safe.mean(),
-        ),
-    }
-    return [Mistake(_regress(y, x).params[at], why) for why, (y, x) in slips.items()]
+def _plain_mistakes(fund: Array, market: Array, safe: Array, line: Array) -> Iterator[Mistake]:
+    lead = fund.mean() - market.mean()
+    order = "That is the market minus the fund. Turn it round."
+    yield Mistake(-lead, order, name="market-minus-fund")
+    yield Mistake(lead * len(fund), "That is the total. We want the monthly mean.", name="total")
+    yield Mistake(lead * 12, YEARLY, name="plain-yearly")
+    alone = "You take the safe rate off only one of the two. It cancels from their difference."
+    for sign in (1, -1):
+        yield Mistake(lead + sign * safe.mean(), alone, name="safe-rate-off-one-side")
+    over = "That is the lead over the safe rate. We want the lead over the market."
+    yield Mistake(fund.mean() - safe.mean(), over, name="lead-over-safe-rate")
+    yield Mistake(line[0], "That is Jensen's alpha. `plain` comes first.", name="jensen-first")
 
 
-def check_two_alphas(answer: Answer, rng: Generator) -> Steps:
-    worlds = [_returns(rng, n) for n in (12, 30, 120)]
-    fund, market, safe = worlds[1]
-    worlds.append((2 * safe - fund, market, safe))  # A fund that bets against the market.
-    results = [_numbers(answer(*world), "plain", "jensen", "beta") for world in worlds]
-
-    for (fund, market, safe), (plain, _, _) in zip(worlds, results):
-        lead = fund.mean() - market.mean()
-        expect_close(
-            plain,
-            lead,
-            f"For `plain`, over {len(fund)} months,",
-            mistakes=[
-                Mistake(-lead, "Subtract the market from the fund, in that order."),
-                Mistake(lead * len(fund), "That is the total. We want the mean for one month."),
-                Mistake(lead * 12, "That is for a year. Leave it as a monthly figure."),
-                Mistake(lead - safe.mean(), "You take the safe rate off the fund alone."),
-                Mistake(fund.mean() - safe.mean(), "That is the lead over the safe rate."),
-                Mistake(_regress(fund - safe, market - safe).params[0], "`plain` comes first."),
-            ],
-            otherwise="Plain alpha compares two means, and needs no regression.",
-            **TOLERANCE,
-        )
-    yield Earned(0.5, "Your plain alpha is the fund's mean lead over the market.")
-
-    for (fund, market, safe), (_, _, beta) in zip(worlds, results):
-        y, x, n = fund - safe, market - safe, len(fund)
-        intercept, slope = _regress(y, x).params
-        ddof = "`np.cov` divides by n − 1 and `np.var` by n. Give them the same `ddof`."
-        volatility = (
+def _beta_mistakes(fund: Array, market: Array, safe: Array, line: Array) -> Iterator[Mistake]:
+    y, x, n = fund - safe, market - safe, len(fund)
+    yield Mistake(
+        _regress(fund, market).params[1],
+        "That is the slope of the raw returns. Take each month's own rate of safe lending off "
+        "both: taking off its mean does nothing to a slope.",
+        name="raw-returns",
+    )
+    too = "Take the safe rate off the market's return too."
+    yield Mistake(_regress(y, market).params[1], too, name="raw-market")
+    too = "Take the safe rate off the fund's return too."
+    yield Mistake(_regress(fund, x).params[1], too, name="raw-fund")
+    for ratio in (y.std() / x.std(), fund.std() / market.std()):
+        yield Mistake(
+            ratio,
             "That is the ratio of two volatilities, and beta is not volatility: it counts only "
-            "the swings that the fund shares with the market."
+            "the swings that the fund shares with the market.",
+            name="volatility",
         )
-        expect_close(
-            beta,
-            slope,
-            f"For `beta`, over {n} months,",
-            mistakes=[
-                *_without_the_safe_rate(fund, market, safe, 1),
-                Mistake(y.std() / x.std(), volatility),
-                Mistake(fund.std() / market.std(), volatility),
-                Mistake(np.corrcoef(x, y)[0, 1], "That is the correlation. Beta is a slope."),
-                Mistake(_regress(x, y).params[1], "Regress the fund on the market, not back."),
-                Mistake(slope * n / (n - 1), ddof),
-                Mistake(slope * (n - 1) / n, ddof),
-                Mistake(x @ y / (x @ x), "Your line is forced through zero. It needs a constant."),
-                Mistake(intercept, "That is the intercept. The order is `(plain, jensen, beta)`."),
-            ],
-            otherwise="Beta is the slope of the fund's excess return on the market's.",
-            **TOLERANCE,
-        )
-    yield Earned(0.5, "Your beta is the slope on the market's excess return.")
+    r = "That is the correlation. Beta is a slope."
+    yield Mistake(np.corrcoef(x, y)[0, 1], r, name="correlation")
+    back = "That is the slope of the market on the fund. Beta divides by the market's variance."
+    yield Mistake(_regress(x, y).params[1], back, name="market-on-fund")
+    for power in (1, -1):
+        ddof = "`np.cov` divides by n − 1 and `np.var` by n. Give them the same `ddof`."
+        yield Mistake(line[1] * (n / (n - 1)) ** power, ddof, name="two-divisors")
+        root = "You divide by the market's standard deviation. Divide by its variance."
+        for ddof_of_sd in (0, 1):
+            scale = x.var(ddof=int(power > 0)) / x.std(ddof=ddof_of_sd)
+            yield Mistake(line[1] * scale, root, name="divided-by-sd")
+    zero = "Your line is forced through zero. It needs a constant."
+    yield Mistake(x @ y / (x @ x), zero, name="through-zero")
+    order = "That is the intercept. The order is `(plain, jensen, beta)`."
+    yield Mistake(line[0], order, name="intercept-for-beta")
 
-    for (fund, market, safe), (_, jensen, _) in zip(worlds, results):
-        intercept, slope = _regress(fund - safe, market - safe).params
-        expect_close(
-            jensen,
-            intercept,
-            f"For `jensen`, over {len(fund)} months,",
-            mistakes=[
-                *_without_the_safe_rate(fund, market, safe, 0),
-                Mistake(
-                    fund.mean() - slope * market.mean(),
-                    "Your beta comes from excess returns, but your alpha from raw ones.",
-                ),
-                Mistake(intercept + safe.mean(), "The safe rate is still in the fund's mean."),
-                Mistake(fund.mean() - market.mean(), "That is plain alpha, which takes beta as 1."),
-                Mistake(0, "Residuals always average zero. Alpha is the intercept."),
-                Mistake(intercept * 12, "That is for a year. Leave it as a monthly figure."),
-            ],
-            otherwise="Jensen's alpha is the height of the fitted line where the market's excess "
-            "return is zero.",
-            **TOLERANCE,
-        )
+
+def _jensen_mistakes(fund: Array, market: Array, safe: Array, line: Array) -> Iterator[Mistake]:
+    (alpha, beta), rate = line, safe.mean()
+    raw = "Your beta comes from excess returns, but your alpha from raw ones."
+    yield Mistake(alpha + (1 - beta) * rate, raw, name="raw-means")
+    yield Mistake(alpha + rate, "The safe rate is still in the fund's mean.", name="raw-fund-mean")
+    still = "The safe rate is still in the market's mean."
+    yield Mistake(alpha - beta * rate, still, name="raw-market-mean")
+    plain = "That is plain alpha, which takes beta as 1."
+    yield Mistake(fund.mean() - market.mean(), plain, name="plain-for-jensen")
+    added = "You add the reward for beta. Subtract it from the fund's mean excess return."
+    yield Mistake(alpha + 2 * beta * (market.mean() - rate), added, name="reward-added")
+    yield Mistake(0, ZERO, name="mean-residual")
+
+
+@chapter.exercise(points=2, banned=REGRESSIONS)
+def check_two_alphas(answer: Answer, rng: Generator) -> Steps:
+    worlds = [_returns(rng, n) for n in (7, 30, 120)]
+    fund, market, safe = worlds[1]
+    worlds.append(np.array([2 * safe - fund, market, safe]))  # A fund that bets against the market.
+    results = [answer.numbers(*world, names=("plain", "jensen", "beta")) for world in worlds]
+    lines = [_regress(fund - safe, market - safe).params for fund, market, safe in worlds]
+
+    def expect(at: int, name: str, truths: list[float], mistakes: Any, otherwise: str) -> None:
+        for world, line, seen, truth in zip(worlds, lines, results, truths):
+            setting, known = f"For `{name}`, over {world.shape[1]} months", mistakes(*world, line)
+            expect_close(seen[at], truth, setting, mistakes=known, otherwise=otherwise, **TOLERANCE)
+
+    leads = [fund.mean() - market.mean() for fund, market, _ in worlds]
+    expect(0, "plain", leads, _plain_mistakes, "Do you compare two means, with no regression?")
+    yield Earned(0.5, "Your plain alpha is the fund's mean lead over the market.")
+    question = "Is it the slope of the fund's excess return on the market's?"
+    expect(2, "beta", [line[1] for line in lines], _beta_mistakes, question)
+    yield Earned(0.5, "Your beta is the slope on the market's excess return.")
+    question = "Is it the height of the fitted line where the market's excess return is zero?"
+    expect(1, "jensen", [line[0] for line in lines], _jensen_mistakes, question)
     yield Earned(1, "Your Jensen's alpha is the intercept.")
 
 
 def _factor_world(rng: Generator, n: int, k: int) -> tuple[Array, Array]:
     """Correlated factors with large means, and noise that grows with the first one's swings."""
     swings = rng.normal(size=(n, k)) + 0.6 * rng.normal(size=(n, 1))
-    X = 2 * swings + rng.uniform(1, 2, k)
+    X = (2 * swings + rng.uniform(1, 2, k)).round(2)
     noise = rng.normal(size=n) * (0.5 + np.abs(swings[:, 0]))
-    return rng.choice([-1, 1]) * rng.uniform(1, 2) + X @ rng.uniform(0.4, 1.3, k) + noise, X
+    return ((-1) ** k * rng.uniform(1, 2) + X @ rng.uniform(0.4, 1.3, k) + noise).round(2), X
 
 
-def _alpha_mistakes(y: Array, X: Array) -> list[Mistake]:
+def _alpha_mistakes(y: Array, X: Array, fit: Any) -> Iterator[Mistake]:
     through_zero = OLS(y, X).fit()
-    one_by_one = [_regress(y, factor).params[1] for factor in X.T]
     constant = "`X` has no constant, and without one the regression has no intercept. Add it."
-    return [
-        Mistake(through_zero.params[0], f"That is a slope. {constant}"),
-        Mistake(through_zero.resid.mean(), f"Your slopes have absorbed part of alpha. {constant}"),
-        Mistake(y.mean(), "That is the mean excess return, with the factors' reward still in it."),
-        Mistake(0, "Residuals always average zero. Alpha is the intercept."),
-        Mistake(_regress(y, X[:, 0]).params[0], "You use only the first factor."),
-        Mistake(
-            y.mean() - X.mean(axis=0) @ one_by_one,
-            "You find each beta on its own. The factors are correlated: fit them together.",
-        ),
-        *(Mistake(b, "That is a beta. Where is your constant?") for b in _regress(y, X).params[1:]),
-    ]
-
-
-def _se_mistakes(y: Array, X: Array) -> list[Mistake]:
-    fit, (n, k) = _regress(y, X), X.shape
-    factor = "HC1 multiplies the variance by n/(n − k − 1): the constant is a coefficient too."
-    of_a_mean = (
-        "That is the standard error of a mean. The betas are estimated too, and their errors "
-        "move the intercept."
+    yield Mistake(through_zero.params[0], f"That is a slope. {constant}", name="no-constant")
+    absorbed = f"Your slopes have absorbed part of alpha. {constant}"
+    yield Mistake(through_zero.resid.mean(), absorbed, name="residual-without-constant")
+    mean = "That is the mean excess return, with the factors' reward still in it."
+    yield Mistake(y.mean(), mean, name="mean-return")
+    yield Mistake(0, ZERO, name="mean-residual")
+    alone = [_regress(y, factor).params for factor in X.T]
+    yield Mistake(alone[0][0], "You use only the first factor.", name="first-factor-only")
+    yield Mistake(
+        y.mean() - X.mean(axis=0) @ [line[1] for line in alone],
+        "You find each beta on its own. The factors are correlated: fit them together.",
+        name="betas-fitted-apart",
     )
-    return [
-        Mistake(fit.bse[0], "That is the classical standard error. We want the robust one.", 0.5),
-        *(
-            Mistake(fit.HC0_se[0] * np.sqrt(times), f"Only the factor is off. {factor}", 1)
-            for times in (1, n / (n - k), n / (n - 1), n / (n - k - 2), (n / (n - k - 1)) ** 2)
-        ),
-        Mistake(fit.HC1_se[0] ** 2, "That is the variance. Take its root.", 0.5),
-        *(Mistake(fit.resid.std(ddof=ddof) / np.sqrt(n), of_a_mean) for ddof in (0, 1, k + 1)),
-        *(Mistake(y.std(ddof=ddof) / np.sqrt(n), of_a_mean) for ddof in (0, 1)),
-        *(Mistake(se, "That belongs to a beta, not to the intercept.") for se in fit.HC1_se[1:]),
-    ]
+    for beta in fit.params[1:]:
+        yield Mistake(beta, "That is a beta. Which column is your constant?", name="beta-for-alpha")
+    yield Mistake(
+        fit.HC1_se[0], "That is the standard error. `alpha` comes first.", name="se-first"
+    )
 
 
+def _se_mistakes(y: Array, X: Array, fit: Any) -> Iterator[Mistake]:
+    n, k = X.shape
+    classical = "That is the classical standard error. We want the robust one."
+    yield Mistake(fit.bse[0], classical, 0.5, name="classical")
+    for times in (1, n / (n - k), n / (n - 1), n / (n - k - 2), (n / (n - k - 1)) ** 2):
+        yield Mistake(
+            fit.HC0_se[0] * np.sqrt(times),
+            "Only the factor is off. HC1 multiplies the variance by n/(n − k − 1), where k counts "
+            "the factors: the constant is a coefficient too.",
+            1,
+            name="factor",
+        )
+    yield Mistake(fit.HC1_se[0] ** 2, "That is the variance. Take its root.", 0.5, name="variance")
+    for spread in (*(fit.resid.std(ddof=ddof) for ddof in (0, 1, k + 1)), y.std(), y.std(ddof=1)):
+        yield Mistake(
+            spread / np.sqrt(n),
+            "That is the standard error of a mean. The betas are estimated too, and their errors "
+            "move the intercept.",
+            name="se-of-a-mean",
+        )
+    for se in fit.HC1_se[1:]:
+        yield Mistake(se, "That belongs to a beta, not to the intercept.", name="se-of-a-beta")
+    yield Mistake(
+        OLS(fit.resid, X).fit().HC0_se[0] * np.sqrt(n / (n - k - 1)),
+        "You build the sandwich from `X`. Build it from Z, which holds the constant too.",
+        name="sandwich-without-constant",
+    )
+    gram = np.linalg.inv(fit.normalized_cov_params)
+    yield Mistake(
+        fit.normalized_cov_params[0, 0] * np.sqrt(gram[0] @ fit.cov_HC1 @ gram[0]),
+        "You multiply the sandwich's three matrices entry by entry. Use `@`, not `*`.",
+        name="entrywise-sandwich",
+    )
+    twice = "You divide by √n, but the sandwich already allows for the number of months."
+    yield Mistake(fit.HC1_se[0] / np.sqrt(n), twice, name="n-twice")
+
+
+@chapter.exercise(points=3, banned=REGRESSIONS)
 def check_factor_alpha(answer: Answer, rng: Generator) -> Steps:
-    worlds = [_factor_world(rng, n, k) for n, k in [(16, 3), (12, 1), (30, 4), (120, 2)]]
-    results = [_numbers(answer(y, X), "alpha", "se") for y, X in worlds]
-    for (y, X), (alpha, _) in zip(worlds, results):
+    results = []
+    for n, k in [(9, 2), (12, 1), (30, 4), (120, 3)]:
+        y, X = _factor_world(rng, n, k)
+        fit, setting = _regress(y, X), f"with {n} months and {k} factor(s)"
+        alpha, se = answer.numbers(y, X, names=("alpha", "se"))
         expect_close(
             alpha,
-            _regress(y, X).params[0],
-            f"For `alpha`, with {len(y)} months and {X.shape[1]} factor(s),",
-            mistakes=_alpha_mistakes(y, X),
-            otherwise="Regress `y` on a constant and all the factors at once.",
+            fit.params[0],
+            f"For `alpha`, {setting}",
+            mistakes=_alpha_mistakes(y, X, fit),
+            otherwise="Do you regress `y` on a constant and all the factors at once?",
             **TOLERANCE,
         )
+        results.append((se, fit, setting, _se_mistakes(y, X, fit)))
     yield Earned(1, "Your alpha is the intercept, for any number of factors.")
-    for (y, X), (_, se) in zip(worlds, results):
+    for se, fit, setting, mistakes in results:
         expect_close(
             se,
-            _regress(y, X).HC1_se[0],
-            f"For `se`, with {len(y)} months and {X.shape[1]} factor(s),",
-            mistakes=_se_mistakes(y, X),
-            otherwise="Build the sandwich from the matrix that holds the constant, and weight "
-            "each row by its own squared residual.",
+            fit.HC1_se[0],
+            f"For `se`, {setting}",
+            mistakes=mistakes,
+            otherwise="Is the inverse of Z'Z on both sides? In the middle, is each row weighted "
+            "by its own residual, squared once?",
             rtol=5e-4,
         )
     yield Earned(2, "Its standard error is HC1, in short records too.")

@@ -1,13 +1,27 @@
-"""Settling bets against a spread, and judging a record."""
+"""Settling bets against a spread."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 from numpy.random import Generator
-from scipy import stats
 
-from simfirst.checks import Answer, Array, Earned, Mistake, Steps, as_number, as_parts, expect_close
+from simfirst.checks import (
+    Answer,
+    Array,
+    Earned,
+    Mistake,
+    NotYet,
+    Steps,
+    agrees,
+    as_numbers,
+    expect_close,
+)
+from simfirst.exercises.ch18 import chapter
+
+NAMES = ("wins", "losses", "profit")
+QUESTION = "Does the forecast minus the spread place the bet, and the margin minus it settle it?"
 
 
 @dataclass(frozen=True)
@@ -38,120 +52,91 @@ def _tally(results: Array) -> Array:
     return np.array([np.sum(results > 0), np.sum(results < 0)])
 
 
-def _record_mistakes(games: Games) -> list[Mistake]:
+def _record_mistakes(games: Games, threshold: float) -> Iterator[Mistake]:
     bet, at_home = games.reach > 0, games.side > 0
-    results = games.result[bet]
-    push = "A game that ends exactly on the spread is a push: neither a win nor a loss."
-    return [
-        Mistake(_tally(results - 0.5), push, 0.5),
-        Mistake(_tally(results + 0.5), push, 0.5),
-        Mistake(_tally(results - games.side[bet] / 2), push, 0.5),
-        Mistake(_tally(results + games.side[bet] / 2), push, 0.5),
-        Mistake(
-            _tally(games.result[games.reach >= 0]),
-            "You bet when the gap equals the threshold. It has to be larger.",
-            0.5,
-        ),
-        Mistake(_tally(games.result), "You bet on every game, whatever the threshold."),
-        Mistake(_tally(games.result[bet & at_home]), "You never back the away team."),
-        Mistake(_tally(-results), "Your wins and losses are the wrong way round."),
-        Mistake(_tally(results * games.side[bet]), "You back the home team in every bet."),
-        Mistake(
-            _tally((games.side * games.margin)[bet]),
-            "You settle on who won the game. A bet is settled against the spread.",
-        ),
-        Mistake(
-            _tally((games.side * (games.margin - games.forecast))[bet]),
-            "You settle against your forecast. A bet is settled against the spread.",
-        ),
-    ]
+    results, sides = games.result[bet], games.side[bet]
+    for nudge in (-0.5, 0.5, -sides / 2, sides / 2):
+        push = "A game that ends exactly on the spread is a push: neither a win nor a loss."
+        yield Mistake(_tally(results + nudge), push, 0.5, name="push-counted")
+    equal = "You bet when the gap equals the threshold. It has to be larger."
+    yield Mistake(_tally(games.result[games.reach >= 0]), equal, 0.5, name="bets-at-threshold")
+    every = "You bet on every game, whatever the threshold."
+    yield Mistake(_tally(games.result), every, name="threshold-ignored")
+    never = "You never back the away team."
+    yield Mistake(_tally(games.result[bet & at_home]), never, name="never-away")
+    for others in (True, (games.reach != 0) | ~at_home):
+        yield Mistake(
+            _tally(np.where(bet & at_home, 1, -1) * games.side * games.result * others),
+            "You back the away team whenever you don't back the home team. The gap has to be "
+            "below minus the threshold.",
+            name="away-otherwise",
+        )
+    turned = "Your wins and losses are the wrong way round. Do you back the wrong side?"
+    yield Mistake(_tally(-results), turned, name="wins-and-losses-swapped")
+    home = "You settle every bet as a bet on the home team."
+    yield Mistake(_tally(results * sides), home, name="always-home")
+    won = "You settle on who won the game. A bet is settled against the spread."
+    yield Mistake(_tally(sides * games.margin[bet]), won, name="settled-on-winner")
+    own = "You settle against your forecast. A bet is settled against the spread."
+    misses = games.margin - games.forecast
+    yield Mistake(_tally(sides * misses[bet]), own, name="settled-on-forecast")
+    yield Mistake(
+        _tally(games.result[bet & (np.abs(games.margin - games.spread) > threshold)]),
+        "You apply the threshold to the result too. It decides only whether you bet.",
+        name="threshold-on-result",
+    )
 
 
+def _expect_single_games(answer: Answer, games: Games, threshold: float) -> None:
+    """Finds one game on which a record that no known mistake explains goes wrong."""
+    rows = np.unique([games.side, games.reach, games.result], axis=1, return_index=True)[1]
+    columns = games.forecast, games.spread, games.margin
+    calls = [(*(column[[row]] for column in columns), threshold) for row in rows]
+    for row, result in zip(rows, answer.each(calls)):
+        seen = as_numbers(result, *NAMES)[:2]
+        expected = _tally(games.result[row] * (games.reach[row] > 0))
+        if not agrees(seen, expected):
+            forecast, spread, margin = (column[row] for column in columns)
+            raise NotYet(
+                f"In one game with forecast {forecast:g}, spread {spread:g} and margin {margin}, "
+                f"at threshold {threshold}, you count {seen[0]:g} won and {seen[1]:g} lost; "
+                f"expected {expected[0]} and {expected[1]}.",
+                otherwise=QUESTION,
+            )
+
+
+def _profit_mistakes(wins: float, losses: float, pushes: int) -> Iterator[Mistake]:
+    yield Mistake(100 * (wins - losses), "That is a fair bet. A loss costs 110.", name="fair-bet")
+    turned = "You have the two sums the wrong way round. It is the loss that comes to 110."
+    yield Mistake(110 * wins - 100 * losses, turned, name="odds-reversed")
+    back = "Getting your stake back is not profit."
+    yield Mistake(210 * wins - 110 * losses, back, name="stake-as-profit")
+    yield Mistake(100 * wins + 110 * losses, "You add the losses. They cost.", name="losses-added")
+    charged = "You charge 110 for a push. It costs nothing."
+    yield Mistake(100 * wins - 110 * (losses + pushes), charged, name="push-charged")
+
+
+@chapter.exercise(points=2)
 def check_betting_record(answer: Answer, rng: Generator) -> Steps:
-    names = ("wins", "losses", "profit")
     profits = []
     for threshold, built_for in [(3, 3), (1.5, 1.5), (0, 0), (50, 3)]:
         games = _games(rng, built_for)
-        parts = as_parts(answer(games.forecast, games.spread, games.margin, threshold), *names)
-        *record, profit = (as_number(part, f"`{name}`") for part, name in zip(parts, names))
-        expect_close(
-            record,
-            _tally(games.result[(games.reach > 0) & (threshold == built_for)]),
-            f"For wins and losses in {len(games.side)} games, at threshold {threshold},",
-            mistakes=_record_mistakes(games),
-            otherwise="The forecast less the spread decides the bet, and the margin less the "
-            "spread settles it.",
-        )
-        profits.append((*record, profit))
+        seen = answer.numbers(games.forecast, games.spread, games.margin, threshold, names=NAMES)
+        results = games.result[(games.reach > 0) & (threshold == built_for)]
+        if not agrees(seen[:2], _tally(results)):
+            mistakes = list(_record_mistakes(games, threshold))
+            if threshold == built_for and not any(agrees(seen[:2], m.value) for m in mistakes):
+                _expect_single_games(answer, games, threshold)
+            setting = f"For wins and losses in {len(games.side)} games, at threshold {threshold}"
+            expect_close(seen[:2], _tally(results), setting, mistakes=mistakes, otherwise=QUESTION)
+        profits.append((*seen, np.sum(results == 0)))
     yield Earned(1.5, "You place and settle the bets rightly, pushes included.")
-    for wins, losses, profit in profits:
+    for wins, losses, profit, pushes in profits:
         expect_close(
             profit,
             np.dot([wins, losses], [100, -110]),
-            f"For `profit`, after {wins:g} wins and {losses:g} losses,",
-            mistakes=[
-                Mistake(100 * (wins - losses), "That is a fair bet. A loss costs 110."),
-                Mistake(110 * wins - 100 * losses, "It is the loss that comes to 110."),
-                Mistake(210 * wins - 110 * losses, "Getting your stake back is not profit."),
-            ],
-            otherwise="A win gains 100, a loss costs 110, and a push changes nothing.",
+            f"For `profit`, after {wins:g} wins and {losses:g} losses",
+            mistakes=_profit_mistakes(wins, losses, pushes),
+            otherwise="Does a win gain 100, a loss cost 110, and a push change nothing?",
         )
     yield Earned(0.5, "Your profit allows for the bookmaker's cut.")
-
-
-def _pvalue_mistakes(wins: int, n: int, rate: float) -> list[Mistake]:
-    def at_least(count: int, chance: float) -> float:
-        return float(stats.binom.sf(count - 1, n, chance))
-
-    tail = at_least(wins, rate)
-    z = (wins - n * rate - np.array([0, 0.5])) / np.sqrt(n * rate * (1 - rate))
-    one_sided = "That is two-sided. Only a record at least this good counts."
-    return [
-        Mistake(
-            at_least(wins, 0.5),
-            "You test against a coin. A bettor who only beats a coin can still lose money.",
-        ),
-        Mistake(
-            at_least(wins + 1, rate),
-            "That is the chance of more wins. The record itself counts too: `sf(k)` leaves out k.",
-            0.5,
-        ),
-        Mistake(stats.binom.pmf(wins, n, rate), "That is exactly this record. Add better ones."),
-        Mistake(stats.binom.cdf(wins, n, rate), "That is the chance of doing this well or worse."),
-        Mistake(stats.binomtest(wins, n, rate).pvalue, one_sided, 0.5),
-        Mistake(2 * tail, one_sided, 0.5),
-        Mistake(at_least(wins, 11 / 21), "Your test ignores `stake`.", 0.5),
-        *(Mistake(p, "That is a normal approximation, not exact.", 0.5) for p in stats.norm.sf(z)),
-    ]
-
-
-def check_record_pvalue(answer: Answer, rng: Generator) -> Steps:
-    extra = int(rng.integers(0, 5))
-    records = [(17 + extra, 9, 120), (14, 8, 110), (60, 70 + extra, 105), (6, 0, 150), (0, 4, 80)]
-    results = [as_parts(answer(*record), "break_even", "pvalue") for record in records]
-    for (_, _, stake), (rate, _) in zip(records, results):
-        odds = stake / 100
-        expect_close(
-            as_number(rate, "`break_even`"),
-            odds / (1 + odds),
-            f"For `break_even`, risking {stake} to win 100,",
-            mistakes=[
-                Mistake(1 / (1 + odds), "That is the share of bets that you can afford to lose."),
-                Mistake(11 / 21, "That is the rate at 110. Use `stake`."),
-                Mistake(stake / (1 + odds), "Return a share between 0 and 1, not a percentage."),
-            ],
-            otherwise="At that rate, what the wins gain equals what the losses cost.",
-            rtol=1e-5,
-        )
-    yield Earned(0.5, "At your break-even rate the expected profit is zero.")
-    for (wins, losses, stake), (_, pvalue) in zip(records, results):
-        n, rate = wins + losses, 1 - 100 / (stake + 100)
-        expect_close(
-            as_number(pvalue, "`pvalue`"),
-            stats.binomtest(wins, n, rate, alternative="greater").pvalue,
-            f"For `pvalue`, with a record of {wins}–{losses} at a stake of {stake},",
-            mistakes=_pvalue_mistakes(wins, n, rate),
-            otherwise="Add up the exact binomial chances of `wins` or more, in all the bets.",
-            rtol=1e-4,
-        )
-    yield Earned(1.5, "Your p-value is exact, one-sided and against break-even.")
