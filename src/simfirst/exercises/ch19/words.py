@@ -1,176 +1,201 @@
-"""Associations between made-up word vectors, and the removal of a direction."""
+"""Associations between made-up word vectors."""
+
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.random import Generator
 from scipy import linalg, stats
-from scipy.spatial.distance import cdist
 
 from simfirst.checks import (
+    RESAMPLING_TESTS,
     Answer,
     Array,
     Earned,
     Mistake,
     NotYet,
     Steps,
+    agrees,
+    diagnosed,
     expect_close,
     expect_uses_rng,
     expect_within_error,
+    passes,
 )
+from simfirst.exercises.ch19 import chapter
+
+DIMENSIONS = 4
+SHUFFLE = "Do you pool X and Y, shuffle afresh each time, and split at the length of X?"
+
+Lists = list[Array]  # X, Y, A and B.
 
 
-def _lists(rng: Generator, sizes: tuple[int, ...], pull: float) -> list[Array]:
-    """X, Y, A and B. X and A lie one way along a direction, and Y and B the other way."""
-    direction = linalg.orth(rng.normal(size=(8, 1))).T
-    return [
-        (rng.normal(size=(n, 8)) + shift * direction) * rng.uniform(0.3, 3, (n, 1))
-        for n, shift in zip(sizes, [pull, -pull, 2, -2])
-    ]
+def _planted(rng: Generator, x: Array, y: Array, n_a: int, n_b: int) -> tuple[Lists, Lists]:
+    """Lists whose associations are a multiple of `x` and `y`, and the same at length 1."""
+    A, B = (stats.uniform_direction.rvs(DIMENSIONS, n, rng) for n in (n_a, n_b))
+    axis = A.mean(axis=0, keepdims=True) - B.mean(axis=0)
+    axis /= linalg.norm(axis)
+    lean = 0.9 * np.r_[x, y][:, None] / np.abs(np.r_[x, y]).max()
+    across = stats.uniform_direction.rvs(DIMENSIONS - 1, len(lean), rng) @ linalg.null_space(axis).T
+    units = [*np.split(lean * axis + np.sqrt(1 - lean**2) * across, [len(x)]), A, B]
+    return [rows * rng.uniform(0.3, 3, (len(rows), 1)) for rows in units], units
 
 
-def _associations(lists: list[Array], metric: str = "cosine") -> tuple[Array, Array]:
-    X, Y, A, B = lists
-    x, y = (cdist(W, B, metric).mean(axis=1) - cdist(W, A, metric).mean(axis=1) for W in (X, Y))
-    return x, y
+def _effect(values: Array, n_x: int) -> float:
+    """A standardised gap is the correlation with a dummy for the list, over that dummy's SD."""
+    dummy = np.arange(len(values)) < n_x
+    return float(np.corrcoef(values, dummy)[0, 1] / dummy.std(ddof=1))
 
 
-def _effect(x: Array, y: Array) -> float:
-    return float((x.mean() - y.mean()) / stats.tstd(np.r_[x, y]))
+def _result(answer: Answer, lists: Lists, rng: Generator, n_perm: int) -> Array:
+    return answer.numbers(*lists, rng, n_perm, names=("effect", "pvalue"))
 
 
-def _result(answer: Answer, lists: list[Array], rng: Generator, n_perm: int) -> Array:
-    return answer.array(*lists, rng, n_perm, shape=(2,), hint="Return `(effect, pvalue)`.")
+def _effect_mistakes(lists: Lists, units: Lists, truth: float) -> Iterator[Mistake]:
+    (n_x, n_y, *_), (A, B) = map(len, lists), lists[2:]
+    n, raw, words = n_x + n_y, np.vstack(lists[:2]), np.vstack(units[:2])
+    mean_a, mean_b = (rows.mean(axis=0) for rows in units[2:])
+    axis, raw_axis = mean_a - mean_b, A.mean(axis=0) - B.mean(axis=0)
+    for dots in (raw @ raw_axis, raw @ axis, words @ raw_axis):
+        lengths = "You use dot products. A cosine divides by both vectors' lengths."
+        yield Mistake(_effect(dots, n_x), lengths, name="dot-products")
+    whole = np.vstack([rows / linalg.norm(rows) for rows in lists[:2]])
+    yield Mistake(
+        _effect(whole @ (A.mean(axis=0) / linalg.norm(A) - B.mean(axis=0) / linalg.norm(B)), n_x),
+        "You divide each list by one number. Each row needs its own length, along `axis=1`.",
+        name="norm-without-axis",
+    )
+    summed = "You add up the cosines. Take their means, since `A` and `B` differ in length."
+    yield Mistake(_effect(words @ (len(A) * mean_a - len(B) * mean_b), n_x), summed, name="sums")
+    centres = [rows.mean(axis=0) / linalg.norm(rows.mean(axis=0)) for rows in (A, B)]
+    centre = "You take the cosine with a list's mean vector. Take the mean of the cosines."
+    yield Mistake(_effect(words @ np.subtract(*centres), n_x), centre, name="cosine-with-mean")
+    divisor = "Your SD divides by n. Use `ddof=1`."
+    yield Mistake(truth * np.sqrt(n / (n - 1)), divisor, 1, name="sd-over-n")
+    values = words @ axis
+    sd, spreads = stats.tstd(values), [part.var() for part in np.split(values, [n_x])]
+    gap = "That is the gap itself. Divide it by the SD of the associations."
+    yield Mistake(truth * sd, gap, name="gap-not-scaled")
+    yield Mistake(truth / sd, "You divide by the variance. Take its root.", name="over-variance")
+    pooled = "You pool two separate SDs. Take one SD over all the words."
+    within = np.sqrt(np.dot([n_x, n_y], spreads) / (n - 2))
+    yield Mistake(truth * sd / within, pooled, name="pooled-sd")
+    sign = "The sign is wrong: keep it, and take X minus Y, and A minus B."
+    yield Mistake(-truth, sign, name="sign")
 
 
 def _expect_effect(answer: Answer, rng: Generator, sizes: tuple[int, ...], pull: float) -> None:
-    lists = _lists(rng, sizes, pull)
-    x, y = _associations(lists)
-    truth, gap, n = _effect(x, y), x.mean() - y.mean(), len(x) + len(y)
-    # Squared distances differ from dot products only by terms that cancel in the effect.
-    unscaled = _effect(*_associations(lists, "sqeuclidean"))
-    within = np.sqrt((len(x) * x.var() + len(y) * y.var()) / (n - 2))
+    x, y = rng.normal(pull, 1, sizes[0]), rng.normal(-pull, 1, sizes[1])
+    lists, units = _planted(rng, x, y, *sizes[2:])
+    truth = _effect(np.r_[x, y], len(x))
     expect_close(
         _result(answer, lists, rng, 9)[0],
         truth,
-        f"For `effect`, with lists of {sizes} words,",
-        mistakes=[
-            Mistake(unscaled, "You use dot products. A cosine divides by both vectors' lengths."),
-            Mistake(truth * np.sqrt(n / (n - 1)), "Your SD divides by n. Use `ddof=1`.", 1),
-            Mistake(gap, "That is the gap itself. Divide it by the SD of the associations."),
-            Mistake(gap / within, "You pool two separate SDs. Take one SD over all the words."),
-            Mistake(-truth, "The sign is wrong: keep it, and take X less Y, and A less B."),
-        ],
-        otherwise="Scale each row to length 1, and take means, since the lists differ in length.",
+        f"For `effect`, with lists of {sizes} words",
+        mistakes=_effect_mistakes(lists, units, truth),
+        otherwise="Is each row scaled to length 1? Is every average a mean, and the SD over the "
+        "words of both X and Y?",
         rtol=1e-5,
     )
 
 
-def _middling(rng: Generator, sign: int) -> tuple[list[Array], float]:
-    """Lists with a gap of this sign, whose exact p-value is far from its half and its double."""
-    while True:
-        lists = _lists(rng, (4, 6, 3, 5), 0.2 * sign)
-        x, y = _associations(lists)
-        if not 0.4 < sign * _effect(x, y) < 0.7:
-            continue
-        exact = stats.permutation_test(
-            (x, y),
-            lambda a, b, axis: np.abs(a.mean(axis) - b.mean(axis)),
-            n_resamples=np.inf,
-            alternative="greater",
-        ).pvalue
-        if 0.3 < exact < 0.5:
-            return lists, float(exact)
+def _expect_share(
+    answer: Answer, rng: Generator, lists: Lists, exact: float, setting: str, *mistakes: Mistake
+) -> None:
+    n_perm = 1500
+    expect_within_error(
+        _result(answer, lists, rng, n_perm)[1],
+        exact,
+        np.sqrt(exact * (1 - exact) / n_perm),
+        f"{setting}, your p-value",
+        slack=0.008,  # Rounding may decide whether the real split ties with itself.
+        mistakes=mistakes,
+        otherwise=SHUFFLE,
+    )
+
+
+def _sum_of_first(x: Array, y: Array, axis: int) -> Array:
+    """It ranks the deals as their gaps do."""
+    return x.sum(axis)
+
+
+def _expect_middling(answer: Answer, rng: Generator) -> None:
+    """Lists without ties, whose exact p-value is far from its half."""
+    exact = 0.0
+    while not 0.3 < exact < 0.5:
+        x, y = rng.normal(size=(2, 5))
+        if -0.7 < _effect(np.r_[x, y], 5) < -0.4:
+            exact = stats.permutation_test((x, y), _sum_of_first, n_resamples=np.inf).pvalue
+    tail = "You count only the tail in which the real gap lies. Compare absolute values."
+    half = Mistake(exact / 2, tail, name="one-tail")
+    lists = _planted(rng, x, y, 3, 5)[0]
+    _expect_share(answer, rng, lists, exact, "With 5 words in each list", half)
 
 
 def _expect_ties(answer: Answer, rng: Generator) -> None:
     """Words lie on the axes and lists have lengths of 2 and 8, so rounding can't decide a tie."""
-    axes, n_perm = np.eye(8)[rng.permutation(8)], 1500
-    lists = [axes[rows] for rows in ([0, 2], [2, 3, 4, 5, 6, 7, 2, 3], [0, 0], [1, 1])]
-    expect_within_error(
-        _result(answer, lists, rng, n_perm)[1],
-        2 / 10,
-        np.sqrt(0.2 * 0.8 / n_perm),
-        "With 2 words in X and 8 in Y, and an association of 0 for all but one in X, your p-value",
-        mistakes=[
-            Mistake(0, "Count the gaps that tie with the real one, and keep the lists' lengths."),
-            Mistake(0.09, "You draw with replacement. A shuffle deals each word exactly once."),
-        ],
-        otherwise="Pool the words of X and Y, shuffle, and split at the length of X.",
-    )
+    axes = np.eye(8)[rng.permutation(8)]
+    X, Y, A = axes[[0, 2]], axes[[2, 3, 4, 5, 6, 7, 2, 3]], axes[:1]
+    B = np.array([axes[1], -axes[0]])
+    setting = "With 2 words in X and 8 in Y, whose associations are 0 but for a {} one in X"
+
+    def works_on_equal_lists() -> bool:
+        return passes(_expect_share, answer, rng, [X[[0, 0]], Y[:2], A, B], 1 / 3, "")
+
+    def is_zero(failure: NotYet) -> bool:
+        return failure.result is not None and failure.result < 0.01
+
+    with (
+        diagnosed(
+            "You leave out the gaps that tie with the real one. They count too.",
+            name="ties-left-out",
+            when=lambda f: is_zero(f) and not f.suspects and passes(_expect_middling, answer, rng),
+        ),
+        diagnosed(
+            "Your p-value is right only for lists of equal length. Split at the length of X.",
+            name="dealt-in-halves",
+            when=lambda failure: is_zero(failure) and works_on_equal_lists(),
+        ),
+    ):
+        drawn = "Your p-value is that of drawing with replacement. A shuffle deals each word once."
+        doubled = "Your p-value is twice the right one. Count absolute gaps, and double nothing."
+        attributes = "Your p-value is that of shuffling `A` and `B`. Shuffle `X` and `Y`."
+        every = (
+            "You count every shuffle. Do words move between the lists? Do you count the gaps that "
+            "are at least as large as the real one?"
+        )
+        _expect_share(
+            *(answer, rng, [X, Y, A, B], 0.2, setting.format("positive")),
+            Mistake(0.092, drawn, name="with-replacement"),
+            Mistake(0.4, doubled, name="tail-doubled"),
+            Mistake(2 / 3, attributes, name="attributes-shuffled"),
+            Mistake(1, every, name="every-shuffle-counts"),
+        )
+    signs = "Your test is one-sided: it is right for a positive gap only. Compare absolute values."
+    one_sided = (Mistake(value, signs, name="one-sided") for value in (0, 1))
+    _expect_share(answer, rng, [X, Y, B, A], 0.2, setting.format("negative"), *one_sided)
 
 
+@chapter.exercise(points=3, banned=RESAMPLING_TESTS)
 def check_association_test(answer: Answer, rng: Generator) -> Steps:
-    for sizes, pull in [((5, 7, 3, 4), 1.0), ((8, 4, 6, 2), -1.0), ((6, 6, 5, 5), 0.5)]:
+    for sizes, pull in [((3, 4, 2, 3), 1.0), ((8, 4, 6, 2), -1.5), ((6, 6, 5, 5), 0.5)]:
         _expect_effect(answer, rng, sizes, pull)
     yield Earned(1.5, "Your effect size is right, whatever the lengths of vectors and lists.")
 
-    n_perm = 2500
-    for sign in (1, -1):
-        lists, exact = _middling(rng, sign)
-        one_sided = "Your test is one-sided. Compare the absolute values of the gaps."
-        expect_within_error(
-            _result(answer, lists, rng, n_perm)[1],
-            exact,
-            np.sqrt(exact * (1 - exact) / n_perm),
-            f"With {n_perm:,} shuffles of 10 words, your p-value",
-            slack=0.006,  # Rounding may decide whether the real split ties with itself.
-            mistakes=[
-                Mistake(exact / 2, one_sided),
-                Mistake(1 - exact / 2, one_sided),
-                Mistake(1, "Every shuffle ties with the data. Do words move between the lists?"),
-            ],
-            otherwise="Pool the words of X and Y, shuffle, and split at the length of X.",
-        )
-    pvalue = _result(answer, _lists(rng, (25, 25, 20, 20), 8), rng, 19)[1]
-    if abs(pvalue - 1 / 20) > 1e-9:
+    _expect_ties(answer, rng)
+    _expect_middling(answer, rng)
+    apart = _planted(rng, rng.normal(9, 1, 25), rng.normal(-9, 1, 25), 4, 4)[0]
+    pvalue = _result(answer, apart, rng, 19)[1]
+    if not agrees(pvalue, 1 / 20):
+        added = "The real split counts too: add 1 above and below the line."
         raise NotYet(
             f"With a gap that none of 19 shuffles can match, your p-value is {pvalue:.3g}; "
-            "expected 1/20. The real split counts too: add 1 above and below the line.",
+            "expected 1/20.",
+            otherwise="Is it (k + 1)/(`n_perm` + 1)?",
             credit=0.5,
+        ).weigh(
+            [Mistake(p, added, name="no-plus-one") for p in (0, 1 / 19)],
+            lambda p: agrees(pvalue, p),
         )
-    _expect_ties(answer, rng)
-    expect_uses_rng(lambda g: [_result(answer, lists, g, m)[1] for m in (49, 99, 199)], rng)
+    close = _planted(rng, np.arange(5.0), np.arange(5) + 0.7, 2, 2)[0]
+    expect_uses_rng(lambda g: [_result(answer, close, g, m)[1] for m in (49, 99, 99, 199)], rng)
     yield Earned(1.5, "Your p-value agrees with the exact two-sided permutation test.")
-
-
-def _unit_rows(rows: Array) -> Array:
-    return rows / linalg.norm(rows, axis=1, keepdims=True)
-
-
-def check_neutralise(answer: Answer, rng: Generator) -> Steps:
-    for n, d in [(5, 3), (4, 4), (30, 12)]:
-        basis = linalg.orth(rng.normal(size=(d, d))).T
-        length, lean = rng.uniform(1.5, 3), rng.normal(size=(n, 1))
-        rest = rng.normal(size=(n, d - 1)) @ basis[1:]
-        words, direction = rest + lean * basis[0], length * basis[0]
-        too_much = "You remove too much. The projection needs a `direction` of length 1."
-        expect_close(
-            answer.array(words, direction, shape=(n, d)),
-            _unit_rows(rest),
-            f"With {n} words in {d} dimensions",
-            mistakes=[
-                Mistake(rest, "The direction is gone. Now scale each row to length 1.", 1),
-                *(
-                    Mistake(rest / size, "Scale each row by its own length, along `axis=1`.", 1)
-                    for size in (linalg.norm(rest), linalg.norm(rest, axis=0))
-                ),
-                Mistake(
-                    rest / linalg.norm(words, axis=1, keepdims=True),
-                    "Removing the direction shortens a row, so scale afterwards, not before.",
-                    1,
-                ),
-                *(
-                    Mistake(_unit_rows(words - length**power * lean * basis[0]), too_much)
-                    for power in (1, 2)
-                ),
-                *(
-                    Mistake(
-                        _unit_rows(words - step),
-                        "You subtract the same vector from every word. Each has its own lean.",
-                    )
-                    for step in (direction, basis[0])
-                ),
-            ],
-            otherwise="Each row should end with length 1, at right angles to `direction`.",
-            atol=1e-6,
-        )
-    yield Earned(2, "Every word keeps all but its lean, and has length 1.")
