@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 from simulated import ROOT, simulated_course
 
-from simfirst.grading.course import Course
+from simfirst.course.folder import Course
 
 OUR_CONFIG = (ROOT / "nbgrader_config.py").read_text()
 

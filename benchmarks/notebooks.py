@@ -14,7 +14,7 @@ import nbformat
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 
-from simfirst.grading import cells
+from simfirst.course import cells
 
 ROOT = Path(__file__).parents[1]
 LESSON, NETWORK_LESSON, ASSIGNMENT, CHECK, NETWORK_CHECK = 60, 120, 45, 2, 15

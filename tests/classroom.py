@@ -14,10 +14,11 @@ import nbformat
 from nbformat.v4 import new_code_cell
 
 from assignments import ROOT, read
-from simfirst.grading import batch, cells
-from simfirst.grading.course import Course
+from simfirst.course import cells
+from simfirst.course.folder import Course
+from simfirst.course.release import prepare
+from simfirst.grading import batch
 from simfirst.grading.demo import model_answers
-from simfirst.grading.release import prepare
 from simfirst.kernels import sandbox
 
 CHAPTER = "03-least-squares"
@@ -130,3 +131,8 @@ def mark(course, student, name, points, comment=None):
         if comment:
             book.find_comment(name, CHAPTER, CHAPTER, student).manual_comment = comment
         book.db.commit()
+
+
+def files_in(folder):
+    paths = (path for path in folder.rglob("*") if path.is_file() and ".git" not in path.parts)
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}

@@ -10,11 +10,11 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell
 
-from assignments import CHAPTERS, ROOT, read
+from assignments import CHAPTERS, ROOT, package, read
 from classroom import command
 from installs import commit, environment_over, libraries, run
-from simfirst.grading import cells
-from simfirst.grading.course import Course
+from simfirst.course import cells
+from simfirst.course.folder import Course
 from simfirst.grading.demo import model_answers
 from simfirst.publishing.notebooks import is_set_up
 
@@ -67,7 +67,7 @@ def test_solved_assignment(edition, tmp_path, chapter):
         if cells.role(cell) == "test":
             notebook.cells.insert(at + 1, new_code_cell(IS_RIGHT))
     python = run_alone(notebook, tmp_path / "content")
-    samples = ("tests/test_exercises.py", "-k", f"sample_answer and {chapter}")
+    samples = (f"tests/exercises/{package(chapter)}/samples.py", "-k", "sample_answer")
     run(python, "-m", "pytest", "-q", "-p", "no:cacheprovider", *samples, cwd=ROOT)
 
 

@@ -14,6 +14,7 @@ from scipy import stats
 
 from simfirst import checks
 from simfirst.checks import ESTIMATORS, Chapter, Earned, NotYet, Recorded, Verdict, monte_carlo
+from simfirst.checks.host import Notebook
 
 
 def judge(function, steps=None):
@@ -26,14 +27,14 @@ def judge(function, steps=None):
 
     chapter.exercise(points=2, banned=ESTIMATORS)(steps or check_total)
     (exercise,) = chapter.exercises.values()
-    return exercise.judge({exercise.name: function})
+    return exercise.judge(Notebook({exercise.name: function}))
 
 
 def test_the_three_verdicts():
-    def stub(x):
+    def total(x):
         raise NotImplementedError()
 
-    verdicts = [judge(function) for function in (stub, None, lambda x: 1.0, lambda x: sum(x))]
+    verdicts = [judge(function) for function in (total, None, lambda x: 1.0, lambda x: sum(x))]
     assert [v.state for v in verdicts] == ["not attempted", "not attempted", "not yet", "right"]
     assert [repr(v) for v in verdicts] == ["0", "0", "0", "2"]
 
@@ -50,7 +51,7 @@ def test_an_exception_points_to_the_students_own_line():
         return np.reshape(x, (2, 2)).sum()
 
     assert "`return np.reshape(x, (2, 2)).sum()`" in judge(total).message
-    assert "Keep the `def` line" in judge(lambda x, extra: 0).message
+    assert "Is the `def` line" in judge(lambda x, extra: 0).message
 
 
 def test_what_an_answer_prints_or_warns_stays_out_of_the_cell(capsys):
@@ -122,7 +123,7 @@ def test_a_hidden_test_pays_only_for_the_value_and_never_states_it():
     assert (verdict.state, verdict.score) == ("recorded", 0)
     assert verdict.against(3.05, within=0.1).score == 2
     wrong = verdict.against(7.25, mistakes={3: "That is the median."})
-    assert (wrong.score, wrong.message) == (0, "You answered 3. That is the median.")
+    assert (wrong.score, wrong.message) == (0, "That is the median. You answered 3.")
 
 
 def test_tolerances_give_the_false_alarm_rate_that_they_promise():

@@ -48,6 +48,7 @@ class Answer:
         self._own_rng = world.generator("answer")
         self._to_watch = WATCHED_CALLS if banned else 0
         self._calls: deque[tuple[tuple[Any, ...], Any]] = deque(maxlen=REMEMBERED_CALLS)
+        self._was_one_call = True
         self._stopped: NotYet | None = None
 
     def __call__(self, *args: Any) -> Any:
@@ -103,10 +104,9 @@ class Answer:
 
     def failing_call(self, failure: NotYet) -> str:
         """The call that `failure` is about, as code that the student can run, if that is known."""
-        if failure.cause in (Cause.RAISED, Cause.FORM):
+        found = [args for args, result in self._calls if _holds(result, failure.result)]
+        if failure.cause is not Cause.WRONG and (failure.error or self._was_one_call):
             found = [args for args, _ in self._calls][-1:]
-        else:
-            found = [args for args, result in self._calls if _holds(result, failure.result)]
         if not found or not found[-1]:
             return ""
         return display.call(self.name, self._parameters, found[-1])
@@ -131,6 +131,7 @@ class Answer:
             plain(tuple(self._own_rng if arg is self.rng else arg for arg in args), self._given)
             for args in calls
         ]
+        self._was_one_call = len(calls) == 1
         watched, rest = calls[: self._to_watch], calls[self._to_watch :]
         self._to_watch -= len(watched)
         patterns = [pattern for routine in self._banned for pattern in routine.patterns]
@@ -163,7 +164,7 @@ class Answer:
 
     def _explain(self, raised: Raised, n_args: int | None) -> Exception:
         said = " ".join(re.sub(r"\x1b\[[\d;]*m", "", raised.text).split())[:300]
-        problem = f"{raised.error}: {said}".rstrip(": .")
+        problem = f"{raised.error}: {said}".rstrip(": .,")
         question = ""
         if raised.error == "NotImplementedError" and raised.function == self.name:
             stub = f"Replace `raise NotImplementedError()` in `{self.name}` with your code."
@@ -180,16 +181,18 @@ class Answer:
         else:
             seen = f"The check calls `{self.name}` with {n_args} argument(s), and got {problem}."
             question = "Is the `def` line as it was given?"
-        failure = NotYet(seen, otherwise=question, cause=Cause.RAISED)
+        failure = NotYet(seen, otherwise=question, cause=Cause(raised.cause))
         failure.error = raised.error
         return failure
 
 
 def _holds(result: Any, judged: Any) -> bool:
     """Whether `judged` is the result, or one of its parts."""
-    for part in (result, *(result if isinstance(result, tuple | list) else ())):
+    for part in (
+        () if judged is None else (result, *(result if isinstance(result, tuple | list) else ()))
+    ):
         try:
-            if judged is not None and np.array_equal(np.squeeze(part), np.squeeze(judged)):
+            if part is judged or np.array_equal(np.squeeze(part), np.squeeze(judged)):
                 return True
         except (ValueError, TypeError):  # Parts of unlike shapes make no array.
             continue

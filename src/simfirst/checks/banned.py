@@ -53,7 +53,7 @@ def rule(banned: Sequence[Routine]) -> str:
 
 
 @functools.cache
-def _matches(module: str, function: str, patterns: tuple[str, ...]) -> bool:
+def matches(module: str, function: str, patterns: tuple[str, ...]) -> bool:
     return any(fnmatchcase(f"{module}.{function}", pattern) for pattern in patterns)
 
 
@@ -83,7 +83,7 @@ def watcher(patterns: tuple[str, ...], found: list[str]) -> Callable[[FrameType,
         if event != "call" or found:
             return
         module = str(frame.f_globals.get("__name__"))
-        if _matches(module, frame.f_code.co_name, patterns) and not _is_importing(frame):
+        if matches(module, frame.f_code.co_name, patterns) and not _is_importing(frame):
             library = module.partition(".")[0]
             found.append(f"{library}'s `{frame.f_code.co_qualname.removesuffix('.__init__')}`")
 

@@ -1,5 +1,6 @@
 """A chapter's exercises, and the `check` that its test cells call."""
 
+import functools
 import importlib
 import pkgutil
 import sys
@@ -7,10 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from typing import Any
 
 from simfirst import frameworks
 from simfirst.checks.banned import Routine
 from simfirst.checks.exercise import Check, Exercise
+from simfirst.checks.figures import drawn_rows_only
 from simfirst.checks.host import Host, Notebook
 from simfirst.checks.verdict import Verdict
 from simfirst.checks.worlds import HOME_SEED
@@ -38,6 +41,14 @@ def during(sitting: Sitting) -> Iterator[None]:
         _sitting.reset(token)
 
 
+def _model_figure(exercise: Exercise, host: Host, seed: int) -> Any:
+    with drawn_rows_only():
+        verdict = exercise.judge(host, seed)
+    if verdict.recorded is None:
+        raise RuntimeError(f"The model answer of `{exercise.name}` fails: {verdict.message}")
+    return verdict.recorded.drawn
+
+
 class Chapter:
     """Collects a chapter's checks. A chapter's `__init__.py` holds
 
@@ -51,13 +62,16 @@ class Chapter:
         self._package = package
         self._exercises: dict[str, Exercise] = {}
 
+    @staticmethod
+    def load(package: str) -> None:
+        with frameworks.silenced():
+            for module in pkgutil.iter_modules(getattr(sys.modules[package], "__path__", [])):
+                importlib.import_module(f"{package}.{module.name}")
+
     @property
     def exercises(self) -> dict[str, Exercise]:
         if self._package:
-            with frameworks.silenced():
-                folders = getattr(sys.modules[self._package], "__path__", [])
-                for module in pkgutil.iter_modules(folders):
-                    importlib.import_module(f"{self._package}.{module.name}")
+            self.load(self._package)
             self._package = ""
         return self._exercises
 
@@ -81,10 +95,8 @@ class Chapter:
         host = sitting.host or Notebook(sys._getframe(1).f_globals)
         verdict = exercise.judge(host, sitting.seed, list(self.exercises))
         if sitting.model and verdict.recorded and verdict.recorded.drawn is not None:
-            model = exercise.judge(sitting.model(name), sitting.seed)
-            if model.recorded is None:
-                raise RuntimeError(f"The model answer of `{name}` fails: {model.message}")
-            verdict = replace(verdict, model=model.recorded)
+            model = functools.partial(_model_figure, exercise, sitting.model(name), sitting.seed)
+            verdict = replace(verdict, model=model)
         points = verdict.points if points is None else points
         score = points if verdict.state == "right" else verdict.score / verdict.points * points
         return replace(verdict, score=round(score, 6), points=points)

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from simfirst.checks.plain import Handle
+
 CALL_CHARACTERS = 1500
 
 _COLOURS = {
@@ -36,8 +38,8 @@ def show(value: Any, digits: int = 4) -> str:
 
 def _literal(value: Any) -> str:
     """Code that makes `value`, to four decimals, or a note on what it was."""
-    if callable(value):
-        return "...  # a function of the check's"
+    if callable(value) or isinstance(value, Handle):
+        return f"...  # the check's own {'function' if callable(value) else value.kinds[0]}"
     if isinstance(value, np.random.Generator):
         return "np.random.default_rng()"
     if isinstance(value, np.ndarray):

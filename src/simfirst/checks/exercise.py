@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 
 from numpy.random import Generator
 
-from simfirst.checks import lookup
 from simfirst.checks.answer import Answer, Void
 from simfirst.checks.banned import Routine
 from simfirst.checks.failure import Cause, Mistake, NotYet
@@ -59,12 +58,12 @@ class Exercise:
     def judge(self, host: Host, seed: int = HOME_SEED, others: Sequence[str] = ()) -> Verdict:
         """The verdict on the function that `host` has under this exercise's name."""
         try:
-            found = host.open(self.name, [self.name, *others])
+            found = host.open(self.name, list(others))
             verdict = self._judge(host, found, seed)
         finally:
             printed = host.close()
         # An older version in a live kernel's memory may no longer be in the notebook.
-        if found.broken and (verdict.cause or lookup.is_live()):
+        if found.broken and (verdict.cause or found.is_live):
             message = f"Your answer cell could not run: {found.broken}."
             verdict = self._nothing(Cause.BROKEN_CELL, message)
         is_shown = verdict.state == "not yet" and seed == HOME_SEED
@@ -83,7 +82,7 @@ class Exercise:
             return self._nothing(Cause.FORM, message)
         try:
             verdict, has_raised = self._examine(host, found, seed)
-            # Only now, since an answer may really mean its own `iter = 1000`.
+            # Only now, since an answer may really mean its `iter = 1000`, or statsmodels' `ols`.
             if verdict.cause and has_raised and host.restore_tools():
                 again, has_raised = self._examine(host, found, seed)
                 return verdict if has_raised and again.score <= verdict.score else again

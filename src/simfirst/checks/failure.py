@@ -19,6 +19,7 @@ class Cause(StrEnum):
     BLANK = "blank"  # The stub is still there.
     BROKEN_CELL = "broken-cell"  # The cell that should define the function could not run.
     RAISED = "raised"
+    ABSENT = "absent"  # It raised for want of a library, a file or a network.
     FORM = "form"  # `None`, a wrong type or shape, NaN.
     WRONG = "wrong"
     BANNED = "banned"

@@ -1,6 +1,8 @@
 """A figure from real data, whose value only a hidden test may judge."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,18 @@ from numpy.random import Generator
 from simfirst.checks.cases import case
 from simfirst.checks.failure import NotYet
 from simfirst.checks.verdict import Recorded
+
+_drawn_only = ContextVar("drawn_only", default=False)
+
+
+@contextmanager
+def drawn_rows_only() -> Iterator[None]:
+    """For the model answer, whose figure for the whole table the hidden test holds already."""
+    token = _drawn_only.set(True)
+    try:
+        yield
+    finally:
+        _drawn_only.reset(token)
 
 
 def some_rows(table: pd.DataFrame, rng: Generator, share: float = 0.7) -> pd.DataFrame:
@@ -25,6 +39,8 @@ def figure(read: Callable[[Any], Any], table: Any, drawn: Any) -> Recorded:
     In grading, the result for `drawn` must agree with the model answer's, to the hidden test's
     tolerance. So draw rows that move the figure by many times that tolerance.
     """
+    if _drawn_only.get():
+        return Recorded(None, read(drawn))
     value = read(table)
     with case("Given other rows of the same kind"):
         again = read(drawn)

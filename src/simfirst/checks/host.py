@@ -13,20 +13,25 @@ from typing import Any, Protocol
 import numpy as np
 
 from simfirst.checks import banned, lookup
+from simfirst.checks.failure import Cause
 from simfirst.checks.plain import Handle, is_unchanged, plain
 from simfirst.checks.quiet import quietly
+
+_PYTHONS: Any = random.getstate.__self__  # type: ignore[attr-defined]
 
 
 @dataclass(frozen=True)
 class Found:
     """What the notebook holds under an exercise's name, and the names of its parameters.
 
-    `broken` says why the latest cell that tried to define it could not run.
+    `broken` says why the latest cell that tried to define it could not run. `is_live` says that a
+    person runs the cells, so that memory may hold code which they have since edited.
     """
 
     value: Any
     parameters: list[str]
     broken: str
+    is_live: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,9 +40,24 @@ class Raised:
 
     error: str
     text: str
-    function: str
-    line: int
-    source: str
+    function: str = ""
+    line: int = 0
+    source: str = ""
+    cause: str = Cause.RAISED.value
+
+
+def raised_by(error: BaseException, module: str | None = "__main__") -> Raised:
+    """`module` is where the student's own code lives."""
+    chain = (error, error.__cause__, error.__context__)
+    cause = Cause.LIMIT if isinstance(error, MemoryError) else Cause.RAISED
+    if any(isinstance(link, ImportError | OSError) for link in chain):
+        cause = Cause.ABSENT
+    kind, text = type(error).__name__, str(error)[:2000]
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if frame.f_globals.get("__name__") == module:
+            source = linecache.getline(frame.f_code.co_filename, line).strip()
+            return Raised(kind, text, frame.f_code.co_name, line, source, cause.value)
+    return Raised(kind, text, cause=cause.value)
 
 
 @dataclass
@@ -63,7 +83,7 @@ class Host(Protocol):
         """Call a handle or a probe with each tuple of arguments, watching for banned patterns."""
 
     def restore_tools(self) -> bool:
-        """Put back the built-ins and imports whose names were reused. False if there are none."""
+        """Put back the built-ins, imports and answers whose names were reused, if any were."""
 
     def close(self) -> str:
         """Leave the notebook as it was, and return the start of what was printed."""
@@ -79,7 +99,11 @@ class Notebook:
 
     def open(self, name: str, others: list[str]) -> Found:
         self._printed = self._undo.enter_context(quietly())
-        self._swap(lookup.reused_answers(others, self._namespace))
+        self._others = others
+        self._swap(lookup.reused_answers([name], self._namespace))
+        # `np.random.seed = 42` is a common slip, and must not stop the check.
+        for module, seed in [(np.random, np.random.mtrand.seed), (random, _PYTHONS.seed)]:
+            self._undo.enter_context(lookup.swapped(vars(module), {"seed": seed}))
         self._undo.callback(random.setstate, random.getstate())
         self._undo.callback(np.random.set_state, np.random.get_state())
         if torch := sys.modules.get("torch"):  # TensorFlow has no way to put its state back.
@@ -91,7 +115,9 @@ class Notebook:
             return Found(plain(value, self._keep), [], broken)
         is_function = inspect.isfunction(value)
         parameters = list(inspect.signature(value).parameters) if is_function else []
-        return Found(Handle(self._keep(value).number, ("function",)), parameters, broken)
+        return Found(
+            Handle(self._keep(value).number, ("function",)), parameters, broken, lookup.is_live()
+        )
 
     def _swap(self, values: dict[str, Any]) -> bool:
         self._undo.enter_context(lookup.swapped(self._namespace, values))
@@ -110,7 +136,8 @@ class Notebook:
         np.random.seed(numpy_seed)
 
     def restore_tools(self) -> bool:
-        return self._swap(lookup.reused_tools(self._namespace))
+        answers = lookup.reused_answers(self._others, self._namespace)
+        return self._swap(lookup.reused_tools(self._namespace) | answers)
 
     def close(self) -> str:
         self._objects.clear()
@@ -144,17 +171,9 @@ class Notebook:
                 with banned.profiled(watcher) if watch else nullcontext():
                     outcome.results.append(plain(function(*copies), self._keep))
             except (Exception, SystemExit) as error:
-                outcome.raised = self._raised(error)
+                outcome.raised = raised_by(error, self._module)
                 break
             if not outcome.changed:
                 pairs = enumerate(zip(args, copies))
                 outcome.changed = [at for at, pair in pairs if not is_unchanged(*pair)]
         return outcome
-
-    def _raised(self, error: BaseException) -> Raised:
-        kind, text = type(error).__name__, str(error)[:2000]
-        for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-            if frame.f_globals.get("__name__") == self._module:
-                source = linecache.getline(frame.f_code.co_filename, line).strip()
-                return Raised(kind, text, frame.f_code.co_name, line, source)
-        return Raised(kind, text, "", 0, "")

@@ -30,7 +30,7 @@ def _cells_run() -> list[str]:
 
 
 def is_live() -> bool:
-    """Whether a person runs the cells, so that memory may hold code that they have since edited."""
+    """False while nbgrader or the judge runs the notebook from top to bottom."""
     return "NBGRADER_EXECUTION" not in os.environ
 
 

@@ -33,7 +33,9 @@ def wrong_form(value: Any, wanted: str, what: str = "Your result", hint: str = "
     raise wrong_form(result, "a list of pairs `(W, b)`")
     """
     text = f"{what} is {describe(value)}, but it should be {wanted}. {hint}"
-    return NotYet(text.strip(), cause=Cause.FORM)
+    failure = NotYet(text.strip(), cause=Cause.FORM)
+    failure.result = value
+    return failure
 
 
 def as_floats(value: Any, what: str = "Your result", wanted: str = "an array of numbers") -> Array:

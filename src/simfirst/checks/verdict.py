@@ -1,6 +1,6 @@
 """What a check says on its way, and the verdict that it ends in."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -46,9 +46,9 @@ class Verdict:
     earned: tuple[str, ...] = ()
     printed: str = ""
     picture: Picture | None = field(default=None, compare=False)
-    # What the answer recorded, and in grading what the model answer did in the same world.
+    # What the answer recorded, and in grading the model answer's figure for the drawn rows.
     recorded: Recorded | None = field(default=None, compare=False)
-    model: Recorded | None = field(default=None, compare=False)
+    model: Callable[[], Any] | None = field(default=None, compare=False)
     # Why points were lost, the exception's class if one was raised, and the recognised mistake.
     cause: Cause | None = None
     error: str = ""
@@ -84,7 +84,7 @@ class Verdict:
                 mistakes = [Mistake(*pair) for pair in mistakes.items()]
             failure = NotYet(f"You answered {display.show(value)}.", otherwise=otherwise)
             failure.weigh(mistakes, lambda wrong: equal(value, wrong))
-        elif self.model and drawn is not None and not equal(drawn, self.model.drawn):
+        elif self.model and not equal(drawn, self.model()):
             failure = NotYet(
                 "Your result is right for the course's table, but not for other rows of it.",
                 otherwise="Is every number in it computed from the argument?",
@@ -99,6 +99,10 @@ class Verdict:
             cause=Cause.WRONG,
             mistake=mistake.name if mistake else None,
         )
+
+    @property
+    def share(self) -> float:
+        return self.score / self.points if self.points else 1
 
     @property
     def headline(self) -> str:

@@ -1,1 +1,1 @@
-"""intake -> rebuild -> run -> score -> feedback -> export. See `docs/grading.md`."""
+"""The workflows that join the parts: a batch, nbgrader's steps, an export, the demo."""

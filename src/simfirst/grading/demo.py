@@ -1,6 +1,6 @@
 """Makes a simulated class, in a course folder of its own.
 
-Its answers are the tested ones in `tests/answers/`, so that none ships with the package.
+Its answers are the tested ones in `tests/exercises/`, so that none ships with the package.
 """
 
 import ast
@@ -8,14 +8,17 @@ import copy
 import re
 import shutil
 import tomllib
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import nbformat
 
+from simfirst.course import cells, syntax
+from simfirst.course.folder import CONFIG_FILE, Course
+from simfirst.course.release import prepare
 from simfirst.errors import CourseError
-from simfirst.grading import cells, syntax
-from simfirst.grading.course import CONFIG_FILE, Course, write_whole
-from simfirst.grading.release import prepare
+from simfirst.files import write_whole
 
 FOLDER = "demo-class"
 # Not the real course's settings, which could name the real gradebook.
@@ -27,19 +30,40 @@ configure(get_config())  # noqa: F821
 '''
 
 
-def sample_answer(module: Path, sample: str) -> tuple[str, str]:
-    """The exercise that a tested answer is for, and a student's cell with all that it needs."""
+@dataclass(frozen=True)
+class SampleAnswer:
+    """`code` is a student's cell. A steady answer has the same score in every world."""
+
+    exercise: str
+    code: str
+    is_steady: bool
+
+
+def sample_answers(root: Path, chapter: str) -> dict[str, SampleAnswer]:
+    """The chapter's tested answers by name, each with all that it needs from its module."""
+    module = root / "tests" / "exercises" / f"ch{chapter.partition('-')[0]}" / "samples.py"
     text = module.read_text(encoding="utf-8")
-    body = syntax.statements(text)
-    function = next(s for s in body if isinstance(s, ast.FunctionDef) and s.name == sample)
-    exercise = ast.literal_eval(function.decorator_list[0].args[0])  # type: ignore[attr-defined]
-    parts = [str(ast.get_source_segment(text, function)).replace(sample, exercise, 1)]
-    wanted = syntax.needed(function) - {"right", "wrong", "np"}
-    for statement in reversed(body[: body.index(function)]):
-        if syntax.bound(statement) & wanted:
-            wanted |= syntax.needed(statement) - {"np"}
-            parts.insert(0, ast.unparse(statement))
-    return exercise, "\n\n".join(parts)
+    lines, flows, found = text.splitlines(), syntax.flows(text), {}
+    body: list[Any] = list(syntax.statements(text))
+    helpers = [(s, *flow) for s, flow in zip(body, flows) if not _mark(s)]
+    for function in filter(_mark, body):
+        mark = function.decorator_list[0]
+        exercise = ast.literal_eval(mark.args[0])
+        own = "\n".join(lines[function.lineno - 1 : function.end_lineno])
+        wanted = syntax.needed(function) - {"right", "wrong", "np"}
+        while more := {n for _, sets, reads in helpers if sets & wanted for n in reads} - wanted:
+            wanted |= more
+        parts = [ast.unparse(s) for s, sets, _ in helpers if sets & (wanted - {"np"})]
+        code = "\n\n".join([*parts, re.sub(rf"\b{function.name}\(", f"{exercise}(", own)])
+        is_steady = _mark(function) == "right" or any(k.arg == "score" for k in mark.keywords)
+        found[function.name] = SampleAnswer(exercise, code, is_steady)
+    return found
+
+
+def _mark(statement: Any) -> str:
+    """ "right" or "wrong" for a sample answer, and nothing for any other statement."""
+    calls = [getattr(d, "func", None) for d in getattr(statement, "decorator_list", [])]
+    return next((c.id for c in calls if isinstance(c, ast.Name) and c.id in ("right", "wrong")), "")
 
 
 def model_answers(course: Course, chapter: str) -> dict[str, str]:
@@ -53,7 +77,7 @@ def model_answers(course: Course, chapter: str) -> dict[str, str]:
 
 def simulate_class(real: Course) -> tuple[Course, str, Path]:
     """The demo's course, its chapter, and the folder of work handed in."""
-    answers = real.root / "tests" / "answers"
+    answers = real.root / "tests" / "exercises"
     if not (answers / "demo_class.toml").is_file():
         raise CourseError(f"The demo needs {answers}, which comes with the instructor's copy.")
     plan = tomllib.loads((answers / "demo_class.toml").read_text(encoding="utf-8"))
@@ -68,11 +92,12 @@ def simulate_class(real: Course) -> tuple[Course, str, Path]:
     course = Course.at(root)
     shutil.copytree(real.folder("source", chapter), course.folder("source", chapter))
 
+    samples = sample_answers(real.root, chapter)
     model = model_answers(course, chapter)
     release = prepare(course, chapter).release
     for student, work in plan["students"].items():
         written = {name: code for name, code in model.items() if name not in work.get("skips", [])}
-        written |= dict(sample_answer(answers / plan["answers"], s) for s in work.get("uses", []))
+        written |= {samples[s].exercise: samples[s].code for s in work.get("uses", [])}
         written |= work.get("writes", {})
         notebook = copy.deepcopy(release)
         for cell in notebook.cells:

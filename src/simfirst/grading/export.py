@@ -6,15 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from simfirst.course import cells
+from simfirst.course.assignment import Assignment
+from simfirst.course.folder import Course
+from simfirst.course.release import prepare
 from simfirst.errors import CourseError
-from simfirst.grading import cells, enrolment, feedback, late, lms, report, uploads
-from simfirst.grading.assignment import Assignment
-from simfirst.grading.course import Course, write_whole
-from simfirst.grading.release import prepare
-from simfirst.grading.standing import Standing, standings
-from simfirst.grading.tables import table
+from simfirst.files import write_whole
+from simfirst.gradebook import enrolment, late
+from simfirst.gradebook.records import EARLIER_RELEASE
+from simfirst.gradebook.standing import Standing, standings
+from simfirst.lms import SYSTEMS
+from simfirst.reports import class_report, feedback, uploads
+from simfirst.reports.spreadsheet import table
 
-FORMATS = ("csv", *sorted(lms.NAMES))
+FORMATS = ("csv", *sorted(SYSTEMS))
 
 
 @dataclass(frozen=True)
@@ -54,9 +59,8 @@ def _pages(course: Course, assignment: Assignment, students: list[Standing], for
         for student in students:
             record, page = student.record, feedback.write(course, assignment, student)
             if record.status != "missing":
-                prefix = (
-                    record.prefix if record.lms == form != "blackboard" else f"{record.student}_"
-                )
+                is_known = record.lms == form and SYSTEMS[form].takes_feedback
+                prefix = record.prefix if is_known else f"{record.student}_"
                 archive.writestr(f"{prefix}feedback.html", page)
     return content.getvalue()
 
@@ -79,11 +83,15 @@ def export(
             upload = uploads.fill(form, sheet, students, chapter, assignment.all_points, column)
             rows = [upload.sheet.header, *upload.sheet.rows]
             text, remarks = table(rows, only=uploads.name_columns(upload.sheet)), upload.remarks
+        if n := sum(student.record.tests == EARLIER_RELEASE for student in students):
+            remarks.append(
+                f"{n} were graded by an earlier release's checks, and those scores stand."
+            )
         stem = chapter if form == "csv" else f"{chapter}-{form}"
         grades, pages = (course.root / "exports" / f"{stem}{e}" for e in (".csv", "-feedback.zip"))
         # The byte-order mark is what makes Excel read names as UTF-8.
         write_whole(grades, text.encode("utf-8-sig", errors="replace"))
         write_whole(pages, _pages(course, assignment, students, form))
         return Exported(
-            grades, pages, report.write(course, assignment, students), students, remarks
+            grades, pages, class_report.write(course, assignment, students), students, remarks
         )

@@ -1,99 +1,13 @@
-"""From `source/` to the student's copy, by the steps that nbgrader is configured with."""
+"""`simfirst release`: the student's copy, and the gradebook's record of its cells."""
 
-import ast
-import copy
-import re
-import tempfile
-from fnmatch import fnmatch
 from pathlib import Path
-from typing import Any
 
-import nbformat
-from nbformat import NotebookNode
-from nbgrader.converters import GenerateAssignment
-from nbgrader.preprocessors import NbGraderPreprocessor, SaveCells
-
-from simfirst.errors import CourseError
-from simfirst.grading import cells, syntax
-from simfirst.grading.assignment import Assignment
-from simfirst.grading.course import SILENT, Course, write_whole
-from simfirst.grading.gradebook import register
-from simfirst.grading.intake import open_file
-from simfirst.grading.reading import read_cells
-
-
-class CheckSource(NbGraderPreprocessor):
-    """Refuses an assignment that would be misgraded, or would give an answer away."""
-
-    def preprocess_cell(self, cell: NotebookNode, resources: Any, index: int) -> tuple[Any, Any]:
-        name, role = cells.name(cell), cells.role(cell)
-        if role in ("free", "locked") and not cell.metadata.get("nbgrader", {}).get("task"):
-            for heading in ("**Model answer.**", "**Rubric.**"):
-                if heading in cell.source:
-                    raise ValueError(f"cell {index + 1} holds {heading} but is not an answer cell")
-        if role == "test" and (call := cells.CHECK_CALL.search(cell.source)):
-            last = syntax.statements(cell.source)[-1:]
-            if not last or not isinstance(last[0], ast.Expr) or cell.source.rstrip()[-1] == ";":
-                raise ValueError(f"the test cell {name} must end in its verdict")
-            if call[2] and float(call[2]) != cells.points(cell):
-                raise ValueError(
-                    f"the test cell {name} is worth {cells.points(cell):g} points, "
-                    f"but its code says points={call[2]}"
-                )
-        return cell, resources
-
-
-def _beside(course: Course, source: Path) -> tuple[Path, ...]:
-    """The files that go out with an assignment: no draft, export or backup with solutions in it."""
-
-    def is_private(file: Path) -> bool:
-        parts = file.relative_to(source.parent).parts
-        patterns = ("*.ipynb*", ".*", f"{source.stem}.*", *course.folders.ignore)
-        return any(fnmatch(part, pattern) for part in parts for pattern in patterns) or bool(
-            re.search(rb"BEGIN SOLUTION|BEGIN HIDDEN TESTS|Model answer\.", file.read_bytes())
-        )
-
-    files = (file for file in sorted(source.parent.rglob("*")) if file.is_file())
-    return tuple(file for file in files if not is_private(file))
-
-
-def prepare(course: Course, chapter: str) -> Assignment:
-    """Reads `source/` and writes nothing."""
-    path = course.notebook("source", chapter)
-    content = open_file(path).content
-    read_cells(content, str(path))
-    converter = GenerateAssignment(course.folders, config=course.config, log=SILENT)
-    resources = {
-        "nbgrader": {"assignment": chapter, "notebook": chapter},
-        "metadata": {"path": str(path.parent)},
-    }
-    try:
-        notebook = master = nbformat.reads(content.decode("utf-8-sig"), as_version=4)
-        rubrics = {cells.name(cell): cell.source for cell in cells.having(notebook, "essay")}
-        for step in converter.preprocessors:
-            if issubclass(step, SaveCells):  # What nbgrader would store is what it grades with.
-                master = copy.deepcopy(notebook)
-            else:
-                notebook, resources = step(parent=converter)(notebook, resources)
-    except Exception as error:
-        cause = str(error).partition("\n")[0].rstrip(".")
-        raise CourseError(f"{path} can't be released: {cause}.") from None
-    files = {file.relative_to(path.parent).as_posix(): file for file in _beside(course, path)}
-    return Assignment(chapter, master, notebook, files, rubrics)
+from simfirst.course.folder import Course
+from simfirst.course.release import prepare, write
+from simfirst.gradebook import store
 
 
 def release(course: Course, chapter: str) -> Path:
     assignment = prepare(course, chapter)
-    register(course, assignment)
-    target = course.notebook("release", chapter)
-    target.parent.parent.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".release-", dir=course.root) as aside:
-        built = Path(aside, "new")
-        built.mkdir()
-        for name, file in assignment.files.items():
-            write_whole(built / name, file.read_bytes())
-        nbformat.write(assignment.release, built / target.name)
-        if target.parent.exists():
-            target.parent.rename(Path(aside, "old"))
-        built.rename(target.parent)
-    return target
+    store.register(course, assignment)
+    return write(course, assignment)

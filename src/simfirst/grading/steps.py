@@ -2,9 +2,8 @@
 
 import atexit
 import contextlib
-import json
+import copy
 from collections.abc import Iterator
-from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,17 +15,22 @@ from nbgrader.converters import GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.plugins import ExportPlugin
 from nbgrader.preprocessors import AssignLatePenalties, NbGraderPreprocessor, SaveCells
+from threadpoolctl import threadpool_limits
 from traitlets.config import Config
 
-from simfirst.grading import feedback, gradebook, intake, late, records
-from simfirst.grading.course import SILENT, Course, write_whole
+from simfirst.course.folder import SILENT, Course
+from simfirst.course.ipynb import Unusable
+from simfirst.course.release import CheckSource, prepare
+from simfirst.files import write_whole
+from simfirst.gradebook import late, records, store
+from simfirst.gradebook.records import Record
+from simfirst.gradebook.standing import standing
 from simfirst.grading.grader import Grader
-from simfirst.grading.reading import ASK_AGAIN, Unusable
-from simfirst.grading.rebuild import Rebuilt
-from simfirst.grading.records import Record
-from simfirst.grading.release import CheckSource, prepare
-from simfirst.grading.standing import standing
-from simfirst.grading.tables import table
+from simfirst.reports import feedback
+from simfirst.reports.spreadsheet import table
+from simfirst.submissions import intake
+from simfirst.submissions.rebuild import Rebuilt
+from simfirst.submissions.sanitize import sanitize
 
 # The formgrader's server makes a new exporter for each click. Only the last keeps warm kernels.
 _warm: dict[tuple[Any, str], Grader] = {}
@@ -42,6 +46,7 @@ class ReadAndRebuild(NotebookExporter):
     """Autograde's reader. It sees the bytes, which a preprocessor never would."""
 
     parent: Any
+    rebuilt: Rebuilt  # From the first pass over a submission, for the second.
 
     @cached_property
     def course(self) -> Course:
@@ -51,7 +56,7 @@ class ReadAndRebuild(NotebookExporter):
         if (self, chapter) not in _warm:
             _cool()
             assignment = prepare(self.course, chapter)
-            gradebook.register(self.course, assignment)
+            store.register(self.course, assignment)
             _warm[self, chapter] = Grader(self.course, assignment)
         return _warm[self, chapter]
 
@@ -59,17 +64,17 @@ class ReadAndRebuild(NotebookExporter):
         with self.course.gradebook() as book:
             if before := records.mark_unfinished(self.course, chapter, record.student):
                 record.take_origin(before)
-            saved = gradebook.submission(book, chapter, record.student)
+            saved = store.submission(book, chapter, record.student)
             timestamp = saved.assignment.timestamp if saved else None
             assignment = self.grader(chapter).assignment
-            gradebook.save(self.course, book, assignment, record, before, timestamp)
+            store.save(self.course, book, assignment, record, before, timestamp)
 
     @contextlib.contextmanager
     def noting_refusal(self, chapter: str, student: str) -> Iterator[None]:
         try:
             yield
         except Unusable as refusal:
-            self.save(chapter, Record(student, "attention", [f"{refusal} {ASK_AGAIN}"]))
+            self.save(chapter, Record.refused(student, refusal))
             raise
 
     def from_filename(self, filename: str, resources: Any = None, **kw: Any) -> Any:
@@ -82,10 +87,11 @@ class ReadAndRebuild(NotebookExporter):
             # Should any later step fail, no older score is left standing.
             records.mark_unfinished(self.course, chapter, student)
             with self.noting_refusal(chapter, student):
-                rebuilt = intake.choose([intake.open_file(Path(filename))], assignment).rebuilt
-        findings = {key: value for key, value in asdict(rebuilt).items() if key != "notebook"}
-        rebuilt.notebook.metadata.simfirst = json.dumps(findings)
-        return self.from_notebook_node(rebuilt.notebook, resources, **kw)
+                files = intake.with_its_folder(Path(filename))
+                self.rebuilt = intake.choose(files, assignment).rebuilt
+        shown = copy.deepcopy(self.rebuilt.notebook)
+        sanitize(shown, assignment)
+        return self.from_notebook_node(shown, resources, **kw)
 
 
 class RunAndScore(NbGraderPreprocessor):
@@ -95,10 +101,10 @@ class RunAndScore(NbGraderPreprocessor):
 
     def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
         chapter, student = resources["nbgrader"]["assignment"], resources["nbgrader"]["student"]
-        rebuilt = Rebuilt(nb, **json.loads(nb.metadata.pop("simfirst")))
-        with self.parent.course.locked(wait=True), self.parent.noting_refusal(chapter, student):
-            self.parent.save(chapter, self.parent.grader(chapter).grade(student, rebuilt))
-        return nbformat.from_dict(nb), resources
+        with self.parent.course.locked(wait=True), threadpool_limits(1):
+            record, graded = self.parent.grader(chapter).grade(student, self.parent.rebuilt)
+            self.parent.save(chapter, record)
+        return nbformat.from_dict(graded), resources
 
 
 class FeedbackPage(Exporter):
@@ -111,7 +117,7 @@ class FeedbackPage(Exporter):
         chapter, student = resources["nbgrader"]["assignment"], resources["nbgrader"]["student"]
         course = Course(self.config, self.parent.coursedir)
         with course.gradebook() as book:
-            saved = gradebook.submission(book, chapter, student)
+            saved = store.submission(book, chapter, student)
             page = feedback.page(
                 prepare(course, chapter), standing(course, chapter, student, saved)
             )
@@ -132,15 +138,15 @@ class BlankUntilMarked(ExportPlugin):
             if self.assignment and assignment.name not in map(str, self.assignment):
                 continue
             stamps = {saved.student_id: saved.timestamp for saved in assignment.submissions}
-            digest = ""
+            today = None
             if assignment.name in course.chapters and stamps:
-                digest = prepare(course, assignment.name).digest
+                today = prepare(course, assignment.name)
                 late.settle(course, book, assignment.name)
             for student in sorted(book.students, key=lambda student: student.id):
                 if self.student and student.id not in map(str, self.student):
                     continue
-                saved = gradebook.submission(book, assignment.name, student.id)
-                now = standing(course, assignment.name, student.id, saved, digest)
+                saved = store.submission(book, assignment.name, student.id)
+                now = standing(course, assignment.name, student.id, saved, today)
                 scores = [None] * 3 if now.held_back else [now.points, now.penalty, now.total]
                 rows.append(
                     [
@@ -157,7 +163,7 @@ def configure(c: Config) -> None:
     stock = GenerateAssignment.class_traits()["preprocessors"].default()
     c.GenerateAssignment.preprocessors = [
         CheckSource,
-        *(gradebook.SaveCellsKeepingMarks if step is SaveCells else step for step in stock),
+        *(store.SaveCellsKeepingMarks if step is SaveCells else step for step in stock),
     ]
     c.Autograde.exporter_class = ReadAndRebuild
     c.Autograde.sanitize_preprocessors = []

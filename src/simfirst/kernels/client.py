@@ -1,109 +1,127 @@
-"""Talks to one kernel, with a bound on how long a cell runs and on how much it sends back."""
+"""The judge's end of one kernel. Nothing that comes back is believed before its form is checked."""
 
-import json
-import time
-from collections.abc import Iterator, Mapping
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-import zmq
-from jupyter_client.session import Session
-from nbformat import NotebookNode
-from nbformat.v4 import new_output, output_from_msg
+from simfirst.checks.failure import Cause
+from simfirst.checks.host import Found, Outcome, Raised
+from simfirst.checks.plain import Handle
+from simfirst.kernels import wire
+from simfirst.kernels.channel import Channel, Closed, TooLarge
+from simfirst.kernels.watchdog import OverLimit, Watchdog
 
-from simfirst.kernels.watchdog import Watchdog
-
-STARTUP_SECONDS = 120
-CELL_TEXT_CHARACTERS = 10_000
-NOTEBOOK_OUTPUT_CHARACTERS = 5_000_000
-MESSAGE_BYTES = 100 * 2**20
-
-_OUTPUTS = ("stream", "display_data", "execute_result", "error")
+_SECONDS_BETWEEN_WAKES = 0.25
 
 
-class KernelLost(Exception):
-    """A cell ran too long or ended the kernel. The message completes "The cell ..."."""
+class KernelLost(BaseException):
+    """The kernel can't go on. `reason` completes "The cell ...". No check's handler may stop it."""
+
+    def __init__(self, reason: str, cause: Cause) -> None:
+        super().__init__(reason)
+        self.reason, self.cause = reason, cause
+
+
+@dataclass(frozen=True)
+class Failed:
+    """A statement that raised, and the names that it would have set; `*` if those are unknown."""
+
+    raised: Raised
+    names: frozenset[str]
 
 
 @dataclass(frozen=True)
 class Executed:
-    reply: dict[str, Any]
-    outputs: list[NotebookNode]
+    outputs: list[Any]  # As in a notebook file, and as little to be trusted.
+    failures: list[Failed]
+
+
+def _text(value: Any, length: int = 300) -> str:
+    return str.encode(value[:length], errors="replace").decode()
+
+
+def _raised(fields: Any) -> Raised:
+    error, text, function, line, source, cause = fields
+    if cause not in (Cause.RAISED, Cause.ABSENT, Cause.LIMIT):
+        raise ValueError("no such cause")
+    line = min(int.__index__(line), 10**9)
+    return Raised(_text(error), _text(text, 2000), _text(function), line, _text(source), cause)
 
 
 class Kernel:
-    def __init__(self, connection: Mapping[str, Any], watchdog: Watchdog) -> None:
-        self._watchdog = watchdog
-        self._session = Session(key=connection["key"].encode())
-        self._room = NOTEBOOK_OUTPUT_CHARACTERS
-        self._poller = zmq.Poller()
-        self._shell = self._connect(zmq.DEALER, connection, connection["shell_port"])
-        self._iopub = self._connect(zmq.SUB, connection, connection["iopub_port"])
-        self._iopub.subscribe(b"")
+    """Runs cells, and is the `Host` at which a check finds the answers."""
 
-    def _connect(self, kind: int, connection: Mapping[str, Any], port: int) -> zmq.Socket[bytes]:
-        socket: zmq.Socket[bytes] = zmq.Context.instance().socket(kind)
-        socket.linger, socket.reconnect_ivl, socket.maxmsgsize = 0, 5, MESSAGE_BYTES
-        joint = ":" if connection["transport"] == "tcp" else "-"
-        socket.connect(f"{connection['transport']}://{connection['ip']}{joint}{port}")
-        self._poller.register(socket, zmq.POLLIN)
-        return socket
+    def __init__(self, connection: socket.socket, watchdog: Watchdog) -> None:
+        connection.settimeout(_SECONDS_BETWEEN_WAKES)
+        self.watchdog = watchdog
+        self._channel = Channel(connection, wire.Shared(), {"call": self._call_back}, watchdog.look)
+        self._is_lost = False
 
-    def _request(self, kind: str, content: dict[str, Any], seconds: float) -> Iterator[Any]:
-        """Yields the messages that answer a request, for as long as the caller reads them."""
-        sent: Any = self._session.send(self._shell, kind, content)
-        deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline:
-            ready = self._poller.poll(50)
-            if not ready and not self._watchdog.alive():
-                raise KernelLost("crashed Python or ran it out of memory")
-            if excess := self._watchdog.excess():
-                raise KernelLost(excess)
-            for socket, _ in ready:
-                message: Any = self._session.recv(socket)[1]
-                if message["parent_header"].get("msg_id") == sent["msg_id"]:
-                    yield message
-        raise KernelLost(f"was stopped after {seconds:g} seconds")
+    def _call_back(self, number: int, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        return self._channel.shared.functions[number](*args, **kwargs)
 
-    def started(self) -> bool:
-        """Wait for a status broadcast: outputs sent before the first one could be missed."""
+    @contextmanager
+    def _reply(self, name: str, *arguments: Any) -> Iterator[Any]:
+        """Yields the reply. If the block can't read it, the kernel is given up."""
         try:
-            while True:
-                for message in self._request("kernel_info_request", {}, STARTUP_SECONDS):
-                    if message["msg_type"] == "status":
-                        return True
-                    if not self._iopub.poll(20):
-                        break
-        except KernelLost:
-            return False
+            yield self._channel.request(name, *arguments)
+        except OverLimit as excess:
+            self._is_lost = True
+            raise KernelLost(str(excess), Cause.LIMIT) from None
+        except TooLarge:
+            self._is_lost = True
+            raise KernelLost("returned more data than can be checked", Cause.LIMIT) from None
+        except (Closed, TypeError, ValueError, LookupError) as error:
+            self._is_lost = True
+            if isinstance(error, Closed) and not error.args:
+                raise KernelLost("crashed Python or ran it out of memory", Cause.LIMIT) from None
+            reason = f"left Python unable to reply ({str(error)[:200]})"
+            raise KernelLost(reason, Cause.UNFINISHED) from None
 
-    def execute(self, source: str, seconds: float, test: dict[str, Any] | None = None) -> Executed:
-        code = json.dumps({"source": source, "test": test})
-        content = {"code": code, "silent": False, "allow_stdin": False, "stop_on_error": False}
-        reply, idle, cut, text_room = None, False, False, CELL_TEXT_CHARACTERS
-        outputs = []
-        messages = self._request("execute_request", content, seconds)
-        while reply is None or not idle:
-            message = next(messages)
-            kind, body = message["msg_type"], message["content"]
-            if kind == "execute_reply":
-                reply = body
-            elif kind == "status":
-                idle = body["execution_state"] == "idle"
-            elif kind in _OUTPUTS:
-                if kind == "stream":
-                    cut |= len(body["text"]) > text_room
-                    body["text"] = body["text"][:text_room]
-                    text_room -= len(body["text"])
-                size = len(str(body)) + 200
-                cut |= size > self._room
-                if size <= self._room and body.get("text") != "":
-                    self._room -= size
-                    outputs.append(output_from_msg(message))
-        if cut:
-            outputs.append(new_output("stream", name="stdout", text="\n[The rest was cut.]\n"))
-        return Executed(reply, outputs)
+    def start(self, folder: str, private: list[str] | None) -> str:
+        """Move to `folder`, and be confined unless `private` is None. Returns any obstacle."""
+        with self._reply("start", folder, private) as obstacle:
+            return _text(obstacle)
 
-    def close(self) -> None:
-        self._shell.close()
-        self._iopub.close()
+    def execute(self, source: str) -> Executed:
+        with self._reply("execute", source) as (outputs, failures):
+            failed = [Failed(_raised(r), frozenset(map(_text, names))) for r, names in failures]
+            return Executed(list(outputs), failed)
+
+    def evaluate(self, source: str) -> tuple[float | None, Raised | None]:
+        """Run an instructor's own test cell. Its last value if that is a number, or its error."""
+        with self._reply("evaluate", source) as (number, raised):
+            return number if number is None else float.__float__(number), raised and _raised(raised)
+
+    def open(self, name: str, others: list[str]) -> Found:
+        with self._reply("open", name, others) as (value, parameters, broken):
+            return Found(value, [_text(parameter) for parameter in parameters], _text(broken))
+
+    def seed(self, entropy: int) -> None:
+        with self._reply("seed", entropy):
+            pass
+
+    def call(self, target: Any, calls: Sequence[tuple[Any, ...]], watch: list[str]) -> Outcome:
+        named = target if isinstance(target, Handle) else (target.__module__, target.__qualname__)
+        with self._reply("call", named, list(calls), watch) as (results, changed, banned, raised):
+            if len(results) > len(calls) or (len(results) < len(calls)) != (raised is not None):
+                raise ValueError("there is one result for each call")
+            return Outcome(
+                list(results),
+                [int.__index__(position) for position in changed],
+                [_text(routine) for routine in banned],
+                None if raised is None else _raised(raised),
+            )
+
+    def restore_tools(self) -> bool:
+        with self._reply("restore_tools") as were_any:
+            return were_any is True
+
+    def close(self) -> str:
+        if self._is_lost:
+            return ""
+        with self._reply("close") as printed:
+            self._channel.shared = wire.Shared()
+            return _text(printed, 1000)

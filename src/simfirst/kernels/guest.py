@@ -1,142 +1,118 @@
-"""The kernel that a graded notebook runs in: ipykernel, told which cells are tests.
+"""The kernel's end: it runs a notebook's cells, and calls its answers when the judge asks.
 
-Each request's code is JSON, `{"source": ..., "test": ...}`. A test's reply carries what the cell
-really evaluated to, so nothing that a notebook prints or displays can stand in for a score.
+No seed, check or hidden test is ever here, and no score is made here.
 """
 
 import ast
-import builtins
-import json
+import functools
+import importlib
 import os
 import random
+import socket
 import sys
-import warnings
+import tempfile
+from collections.abc import Sequence
+from dataclasses import astuple
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
-import numpy.testing  # noqa: F401  (loaded now, so that the guard knows its true state)
-from ipykernel.ipkernel import IPythonKernel
-from ipykernel.kernelapp import IPKernelApp
-from IPython.core.inputtransformer2 import TransformerManager
-from traitlets.config import Config
 
-from simfirst.checks import Verdict, lookup, worlds
-from simfirst.kernels.guard import Guard
-from simfirst.kernels.leniency import EachStatementAlone, make_unattended
-
-CONNECTION_FILE = "connection.json"
-WORKING_FOLDER = "notebook"
+from simfirst.checks import Chapter, Handle, Verdict
+from simfirst.checks.host import Notebook, raised_by
+from simfirst.checks.quiet import quietly
+from simfirst.kernels import sandbox, wire
+from simfirst.kernels.channel import Channel, Closed
+from simfirst.kernels.shell import Shell
+from simfirst.kernels.unattended import make_unattended
 
 
-class GradingKernel(IPythonKernel):
-    shell: Any
+def _not_here(package: str) -> NoReturn:
+    raise RuntimeError("In grading, the checks run outside the notebook.")
 
-    def prepare(self) -> None:
-        make_unattended(self.shell)
+
+def prepare() -> Shell:
+    """All that every kernel shares, so that it can be done before a fork."""
+    Chapter.load = staticmethod(_not_here)  # type: ignore[method-assign]
+    return Shell.create()
+
+
+class Guest:
+    def __init__(self, shell: Shell, connection: socket.socket) -> None:
+        self._shell = shell
+        self._notebook = Notebook(shell.user_ns)
+        names = ("start", "execute", "evaluate", "open", "seed", "call", "restore_tools", "close")
+        services = {name: getattr(self, name, None) or self._ask(name) for name in names}
+        self._channel = Channel(connection, wire.Shared(self._stand_in), services)
+
+    def _ask(self, name: str) -> Any:
+        return lambda *args: getattr(self._notebook, name)(*args)
+
+    def _stand_in(self, number: int) -> Any:
+        return lambda *args, **kwargs: self._channel.request("call", number, args, kwargs)
+
+    def start(self, folder: str, private: list[str] | None) -> str:
+        os.chdir(folder)
+        scratch = os.path.dirname(folder)
+        os.environ.update(dict.fromkeys(("HOME", "TMPDIR", "IPYTHONDIR"), scratch))
+        tempfile.tempdir = scratch
+        if private is not None:
+            try:
+                sandbox.confine(Path(scratch), map(Path, private))
+            except OSError as error:
+                return str(error)
+        sys.path.insert(0, os.getcwd())
+        make_unattended(self._shell)
         random.seed(0)
         np.random.seed(0)
-        self._guard = Guard(type(self.shell))
-        self._shell_methods = {k for k, v in vars(self.shell).items() if callable(v)}
-        self._cleanup = list(self.shell.input_transformers_cleanup)
+        return ""
 
-    def _forward_input(self, allow_stdin: bool = False) -> None:
-        """`make_unattended` has replaced `input` for good."""
+    def execute(self, source: str) -> Any:
+        self._shell.run(source)
+        failures = [(astuple(raised_by(e)), list(names)) for e, names in self._shell.failures]
+        return self._shell.outputs, failures
 
-    def _restore_input(self) -> None:
-        pass
-
-    def do_shutdown(self, restart: bool) -> Any:
-        """Notebooks call this to restart after an install. The grader ends kernels by signal."""
-
-    def _stop_rewriting(self) -> list[str]:
-        """Undo whatever would change a cell between the grader and the interpreter."""
-        shell = self.shell
-        overridden = [
-            name
-            for name, value in vars(shell).items()
-            if callable(value)
-            and name not in self._shell_methods
-            and callable(getattr(type(shell), name, None))
-        ]
-        for name in overridden:
-            delattr(shell, name)
-        rewriting = (
-            overridden
-            or shell.input_transformers_post
-            or shell.input_transformers_cleanup != self._cleanup
-            or any(type(step) is not EachStatementAlone for step in shell.ast_transformers)
-        )
-        shell.input_transformers_post = []
-        shell.input_transformers_cleanup[:] = self._cleanup
-        shell.ast_transformers = []
-        return ["the way that cells are read"] if rewriting else []
-
-    def _evaluate(self, source: str) -> Any:
-        """A test cell's last value. IPython is passed by, since a notebook can hook into it."""
-        namespace = self.shell.user_ns
-        namespace["__builtins__"] = builtins
-        sys.settrace(None)
-        sys.setprofile(None)
-        body = ast.parse(TransformerManager().transform_cell(source)).body
-        last: Any = body.pop() if body and isinstance(body[-1], ast.Expr) else None
-        exec(compile(ast.Module(body, []), "<test>", "exec"), namespace)
-        return last and eval(compile(ast.Expression(last.value), "<test>", "eval"), namespace)
-
-    def _test(self, source: str, seed: int, exercises: list[str]) -> dict[str, Any]:
-        before = self._guard.restore()
-        worlds.use_seed(seed)
-        reply: dict[str, Any] = {"status": "ok"}
+    def evaluate(self, source: str) -> Any:
+        namespace = self._shell.user_ns
         try:
-            with lookup.restored(exercises, self.shell.user_ns):
-                result = self._evaluate(source)
-        except BaseException as error:
-            result = None
-            reply = {"status": "error", "ename": type(error).__name__, "evalue": str(error)}
-        worlds.use_seed(0)
-        during = self._guard.restore()
-        is_number = isinstance(result, int | float | np.number | np.bool_)
-        return {
-            **reply,
-            "tampered": before + during,
-            "finished": reply["status"] == "ok" and not during,
-            "verdict": result.summary if type(result) is Verdict else None,
-            "number": float(result) if is_number else None,
-        }
+            with quietly():
+                body = ast.parse(self._shell.transform_cell(source)).body
+                last: Any = body.pop() if body and isinstance(body[-1], ast.Expr) else None
+                exec(compile(ast.Module(body, []), "<test>", "exec"), namespace)
+                value = last and eval(
+                    compile(ast.Expression(last.value), "<test>", "eval"), namespace
+                )
+        except (Exception, SystemExit) as error:
+            return None, astuple(raised_by(error))
+        value = value.score if isinstance(value, Verdict) else value
+        return float(value) if isinstance(value, int | float | np.number | np.bool_) else None, None
 
-    async def do_execute(self, code: str, *args: Any, **kwargs: Any) -> dict[str, Any]:
-        request = json.loads(code)
-        source, test = request["source"], request["test"]
-        rewriting = self._stop_rewriting()
-        streams = sys.stdout, sys.stderr
-        with warnings.catch_warnings():  # A warning turned into an error would silence ipykernel.
-            if test is None:
-                self.shell.ast_transformers = [EachStatementAlone()]
-                reply = await super().do_execute(source, False, store_history=True)
-            else:
-                reply = self._test(source, **test)
-        sys.stdout, sys.stderr = streams
-        return {**reply, "tampered": rewriting + reply.get("tampered", [])}
+    def open(self, name: str, others: list[str]) -> Any:
+        self._notebook = Notebook(self._shell.user_ns)
+        found = self._notebook.open(name, others)
+        return found.value, found.parameters, found.broken
 
+    def call(self, target: Any, calls: Sequence[tuple[Any, ...]], watch: list[str]) -> Any:
+        if not isinstance(target, Handle):
+            module, name = target
+            target = functools.reduce(getattr, name.split("."), importlib.import_module(module))
+        done = self._notebook.call(target, calls, watch)
+        return done.results, done.changed, done.banned, done.raised and astuple(done.raised)
 
-def serve(scratch: Path) -> None:
-    """Become the kernel that the connection file in `scratch` describes."""
-    os.chdir(scratch / WORKING_FOLDER)
-    for variable in ("HOME", "TMPDIR", "IPYTHONDIR", "JUPYTER_RUNTIME_DIR"):
-        os.environ[variable] = str(scratch)
-    config = Config()
-    config.HistoryManager.enabled = False
-    config.InteractiveShell.xmode = "Plain"
-    app = IPKernelApp.instance(
-        config=config,
-        kernel_class=GradingKernel,
-        connection_file=str(scratch / CONNECTION_FILE),
-        capture_fd_output=False,
-    )
-    app.initialize([])
-    app.kernel.prepare()
-    app.start()
+    def close(self) -> str:
+        self._channel.shared = wire.Shared(self._stand_in)
+        return self._notebook.close()
+
+    def serve(self) -> NoReturn:
+        try:
+            self._channel.serve_forever()
+        except Closed:
+            os._exit(0)
 
 
-if __name__ == "__main__":
-    serve(Path(sys.argv[1]))
+if __name__ == "__main__":  # Where there is no fork. The judge says where it listens.
+    port, token = sys.stdin.readline().split()
+    judge = socket.create_connection(("127.0.0.1", int(port)))
+    judge.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    judge.sendall(token.encode())
+    Guest(prepare(), judge).serve()

@@ -13,6 +13,8 @@ from simfirst import datasets
 
 MEMORY_BYTES = 3 * 2**30
 FILE_BYTES = 100 * 2**20
+# No kernel reads these, wherever the package is installed.
+CHECKS = Path(__file__).resolve().parents[1] / "exercises"
 
 _SYSTEM = (
     *("/bin", "/lib", "/lib64", "/usr", "/sys/devices/system/cpu", "/sys/fs/cgroup"),
@@ -27,6 +29,7 @@ _EXECUTE, _WRITE, _READ, _LIST, _TRUNCATE = 1, 2, 4, 8, 1 << 14
 _MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 _REFUSED = {
     "connect": (42, 203),
+    "openat2": (437, 437),
     "io_uring_setup": (425, 425),
     "truncate": (76, 45),
     "setsid": (112, 157),  # These two would let a child outlive its process group.
@@ -67,6 +70,9 @@ _ON_ITSELF_ONLY = {
     "rt_tgsigqueueinfo": (297, 240),
     "prlimit64": (302, 261),
 }
+# By the position of their flags. Before its third version, Landlock lets them truncate any file
+# that may be read. `openat2` hides its flags from seccomp, and no library needs it.
+_OPENING = {1: (2, None), 2: (257, 56)}
 _UNIX_STREAMS_ONLY = {"socket": (41, 198), "socketpair": (53, 199)}
 
 
@@ -105,11 +111,11 @@ def _restrict_files(scratch: Path, private: list[Path]) -> None:
     everything = (1 << {1: 13, 2: 14}.get(_landlock_version(), 15)) - 1
     ruleset = _call("syscall", _CREATE_RULESET, struct.pack("Q", everything), 8, 0)
     readable = [*_SYSTEM, sys.prefix, sys.base_prefix, *sys.path, str(datasets.FOLDER)]
-    rules = {
-        path: _EXECUTE | _READ | _LIST
-        for name in readable
-        for path in _around(Path(name).resolve(), private)
-    }
+    open_ones = {path for name in readable for path in _around(Path(name).resolve(), private)}
+    # An import lists each folder on its way, so those around the checks can be listed.
+    rules = {path: _LIST for path in open_ones if path in CHECKS.parents}
+    for folder in open_ones:
+        rules |= dict.fromkeys(_around(folder, [CHECKS]), _EXECUTE | _READ | _LIST)
     for path, rights in (rules | {scratch: everything, Path(os.devnull): everything}).items():
         allowed = rights if path.is_dir() else rights & (_EXECUTE | _WRITE | _READ | _TRUNCATE)
         descriptor = os.open(path, os.O_PATH)
@@ -126,11 +132,12 @@ def _restrict_calls() -> None:
     allow = (finish, 0, 0, 0x7FFF0000)
     ignore = (finish, 0, 0, 0x00050000)
     refuse = (finish, 0, 0, 0x00050000 | errno.EPERM)
-    # ZeroMQ probes the network as it starts, and aborts on any other refusal than this.
-    unsupported = (finish, 0, 0, 0x00050000 | errno.EOPNOTSUPP)
     first, second = (load, 0, 0, 16), (load, 0, 0, 24)
     on_itself = [first, (equal, 2, 0, os.getpid()), (equal, 1, 0, 0), refuse, allow]
     unix_stream = [first, (equal, 0, 3, 1), second, (mask, 0, 0, 0xF), (equal, 1, 0, 1)]
+    # Truncating is allowed only with one of the two modes that Landlock counts as writing.
+    truncating = [(mask, 0, 0, os.O_TRUNC | 3), (equal, 1, 0, os.O_TRUNC)]
+    truncating += [(equal, 0, 1, os.O_TRUNC | 3), refuse, allow]
 
     program = [(load, 0, 0, 4), (equal, 1, 0, architecture), refuse]
     program += [(load, 0, 0, 0), (at_least, 0, 1, 0x40000000), refuse]  # The x32 numbering.
@@ -138,7 +145,8 @@ def _restrict_calls() -> None:
         (_REFUSED.values(), [refuse]),
         (_IGNORED.values(), [ignore]),
         (_ON_ITSELF_ONLY.values(), on_itself),
-        (_UNIX_STREAMS_ONLY.values(), [*unix_stream, unsupported, allow]),
+        (_UNIX_STREAMS_ONLY.values(), [*unix_stream, refuse, allow]),
+        *(([call], [(load, 0, 0, 16 + 8 * at), *truncating]) for at, call in _OPENING.items()),
     ]:
         for numbers in calls:
             if (number := numbers[column]) is not None:

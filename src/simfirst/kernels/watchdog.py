@@ -10,19 +10,43 @@ import psutil
 from simfirst.kernels.sandbox import MEMORY_BYTES
 
 DISK_BYTES = 500 * 2**20
+TRAFFIC_BYTES = 1024 * 2**20
 PROCESSES = 32
+# A busy computer may stretch a cell's time on the clock this many times, and it still passes.
+CLOCK_FACTOR = 10
 _SECONDS_BETWEEN_LOOKS = 0.5
+
+
+class OverLimit(BaseException):
+    """The message completes "The cell ..."."""
+
+
+def _cpu_seconds(process: psutil.Process) -> float:
+    with contextlib.suppress(psutil.Error):
+        return float(sum(process.cpu_times()[:4]))
+    return 0
 
 
 class Watchdog:
     def __init__(self, process: psutil.Process, scratch: Path) -> None:
         self._process, self._scratch = process, scratch
-        self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
+        self._family = [process]
+        self._at_birth = self._work()
+        self.allow(0)
 
-    def alive(self) -> bool:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            return bool(self._process.status() != psutil.STATUS_ZOMBIE)
-        return False
+    def _work(self) -> float:
+        """The judge's share counts, since an answer can keep it busy with calls."""
+        return time.thread_time() + sum(map(_cpu_seconds, self._family))
+
+    @property
+    def seconds_used(self) -> float:
+        return self._work() - self._at_birth
+
+    def allow(self, seconds: float) -> None:
+        """Start a cell or a test, which may use this much of a processor's time."""
+        self._seconds, self._traffic = seconds, 0
+        self._work_before, self._start = self._work(), time.monotonic()
+        self._next_look = self._start + _SECONDS_BETWEEN_LOOKS
 
     def _disk_is_full(self) -> bool:
         room = DISK_BYTES
@@ -34,15 +58,25 @@ class Watchdog:
                     return True
         return False
 
-    def excess(self) -> str:
-        """What the running cell has done too much of, if it is time to look and there is any."""
+    def look(self, traffic: int = 0) -> None:
+        """Raise `OverLimit` if the running cell has done too much, and it is time to look."""
+        self._traffic += traffic
+        if self._traffic > TRAFFIC_BYTES:
+            raise OverLimit(f"passed over {TRAFFIC_BYTES // 2**20} MB to and from the check")
         if time.monotonic() < self._next_look:
-            return ""
+            return
         self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
         with contextlib.suppress(psutil.Error):
-            family = [self._process, *self._process.children(recursive=True)]
-            if len(family) > PROCESSES:
-                return f"started over {PROCESSES} processes"
-            if sum(member.memory_info().rss for member in family) > MEMORY_BYTES:
-                return "ran out of memory"
-        return f"wrote over {DISK_BYTES // 2**20} MB of files" if self._disk_is_full() else ""
+            self._family = [self._process, *self._process.children(recursive=True)]
+            if self._process.status() == psutil.STATUS_ZOMBIE:  # A child may keep the wire open.
+                raise OverLimit("crashed Python or ran it out of memory")
+            if len(self._family) > PROCESSES:
+                raise OverLimit(f"started over {PROCESSES} processes")
+            if sum(member.memory_info().rss for member in self._family) > MEMORY_BYTES:
+                raise OverLimit("ran out of memory")
+        if self._work() - self._work_before > self._seconds:
+            raise OverLimit(f"was stopped after {self._seconds:g} seconds of computing")
+        if time.monotonic() - self._start > CLOCK_FACTOR * self._seconds:
+            raise OverLimit(f"was stopped after {CLOCK_FACTOR * self._seconds:g} seconds")
+        if self._disk_is_full():
+            raise OverLimit(f"wrote over {DISK_BYTES // 2**20} MB of files")

@@ -8,16 +8,15 @@ from pathlib import Path
 
 import jinja2
 import nbformat
-from nbformat import NotebookNode
 
+from simfirst.course import ipynb
+from simfirst.course.folder import Course
+from simfirst.course.release import prepare
 from simfirst.errors import CourseError
-from simfirst.grading.course import Course, write_whole
-from simfirst.grading.intake import open_file
-from simfirst.grading.reading import read_cells
-from simfirst.grading.release import prepare
+from simfirst.files import write_whole
 from simfirst.publishing import leaks, notebooks, site
 from simfirst.publishing.address import Address
-from simfirst.publishing.handover import hand_over
+from simfirst.publishing.destination import hand_over
 
 SITE = "docs"  # The folder that GitHub Pages can serve as it is.
 
@@ -39,31 +38,25 @@ def choose_chapters(course: Course, given: str) -> list[str]:
     return sorted(chosen) or course.chapters
 
 
-def _read(path: Path) -> NotebookNode:
-    content = open_file(path).content
-    read_cells(content, str(path))
-    return nbformat.reads(content.decode("utf-8-sig"), as_version=4)
-
-
 def _package(root: Path, chapters: list[str]) -> dict[str, bytes]:
-    numbers = {chapter[:2] for chapter in chapters}
+    numbers = {chapter.partition("-")[0] for chapter in chapters}
     data = (root / "data" / "SHA256SUMS").read_text(encoding="utf-8").split()[1::2]
     names = [*_AS_THEY_ARE, *(f"data/{name}" for name in data)]
     for path in sorted(root.glob("src/simfirst/**/*")):
         name = path.relative_to(root).as_posix()
-        chapter = re.search(r"/exercises/ch(\d\d)", name)
+        chapter = re.search(r"/exercises/ch(\d\d[a-z]?)", name)
         if path.suffix in _PACKAGE and "/." not in name and (not chapter or chapter[1] in numbers):
             names.append(name)
     return {name: (root / name).read_bytes() for name in names}
 
 
 def _teaching(course: Course, chapters: list[str], address: Address | None) -> dict[str, bytes]:
-    index = notebooks.index_of(_read(course.root / "notebooks" / "index.ipynb"), chapters)
+    index = notebooks.index_of(ipynb.read(course.root / "notebooks" / "index.ipynb"), chapters)
     found, files = {"notebooks/index.ipynb": index}, {}
     for chapter in chapters:
         lesson = f"notebooks/{chapter}.ipynb"
         assignment = prepare(course, chapter)  # Never `release/`, which may be out of date.
-        found[lesson] = _read(course.root / lesson)
+        found[lesson] = ipynb.read(course.root / lesson)
         found[f"release/{chapter}/{chapter}.ipynb"] = assignment.release
         for name, file in assignment.files.items():
             files[f"release/{chapter}/{name}"] = file.read_bytes()
@@ -116,7 +109,9 @@ def publish(
     if folder.is_file():
         raise CourseError(f"{folder} is a file; publish into a folder.")
     files = build(course, chapters, address)
-    sources = {chapter: _read(course.notebook("source", chapter)) for chapter in course.chapters}
+    sources = {
+        chapter: ipynb.read(course.notebook("source", chapter)) for chapter in course.chapters
+    }
     if found := leaks.find(files, sources):
         raise CourseError(f"Nothing was published, because {found[0]}.")
     hand_over(files, folder)

@@ -10,7 +10,7 @@ from typing import Any
 
 from nbformat import NotebookNode
 
-from simfirst.grading import cells
+from simfirst.course import cells
 
 # Anything shorter, such as `return x.mean()`, may stand in a lesson by chance.
 SHORTEST = 30
@@ -23,7 +23,7 @@ def _squeezed(text: str) -> str:
     return re.sub(r"[\W_]+", "", text)
 
 
-def secrets(source: NotebookNode) -> dict[str, str]:
+def secrets(source: NotebookNode, shortest: int = SHORTEST) -> dict[str, str]:
     """Each private passage, squeezed, and what it is."""
     found = {}
     for cell in source.cells:
@@ -33,7 +33,7 @@ def secrets(source: NotebookNode) -> dict[str, str]:
         if cells.role(cell) == "essay" and not _REGION.search(cell.source):
             lines = map(_squeezed, re.split(r"\n|\*\*Model answer\.\*\*", cell.source))
             found |= dict.fromkeys(lines, f"the model answer or rubric of `{name}`")
-    return {text: what for text, what in found.items() if len(text) >= SHORTEST}
+    return {text: what for text, what in found.items() if len(text) >= shortest}
 
 
 def _strings(value: Any) -> Iterator[str]:
@@ -58,12 +58,14 @@ def _texts(name: str, content: bytes) -> Iterator[tuple[str, str]]:
         yield name, html.unescape(re.sub(r"<[^>]*>", "", text)) if name.endswith(".html") else text
 
 
-def find(files: Mapping[str, bytes], sources: Mapping[str, NotebookNode]) -> list[str]:
+def find(
+    files: Mapping[str, bytes], sources: Mapping[str, NotebookNode], shortest: int = SHORTEST
+) -> list[str]:
     """A phrase for each file that holds something private from any of the chapters."""
     private = {
         text: f"{what} in {chapter}"
         for chapter, source in sources.items()
-        for text, what in secrets(source).items()
+        for text, what in secrets(source, shortest).items()
     }
     texts = {n: _squeezed(text) for item in files.items() for n, text in _texts(*item)}
     return [

@@ -1,0 +1,31 @@
+"""The `simfirst` command. Each command imports what it needs: a student may have no nbgrader."""
+
+import sys
+
+import typer
+
+from simfirst.cli import author, instructor, student, terminal
+from simfirst.errors import CourseError
+
+app = typer.Typer(
+    help="Simulate First: open the course, check a notebook, or grade a class.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+for role, commands in {"Student": student, "Instructor": instructor, "Author": author}.items():
+    for command in commands.app.registered_commands:
+        command.rich_help_panel = role
+        app.registered_commands.append(command)
+
+
+def main() -> None:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app()
+    except CourseError as error:
+        terminal.say(str(error), stderr=True)
+        sys.exit(1)
+    except OSError as error:
+        terminal.say(f"{error.filename or 'The command failed'}: {error.strerror}.", stderr=True)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""The course folder, its settings, an assignment, its cells and its release."""

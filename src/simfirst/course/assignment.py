@@ -1,0 +1,95 @@
+"""An assignment as the grader knows it."""
+
+import hashlib
+import importlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from nbformat import NotebookNode
+
+from simfirst import datasets
+from simfirst.checks.exercise import Exercise
+from simfirst.course import cells, syntax
+
+CELL_SECONDS = 30
+PACKAGE = Path(__file__).parents[1]
+
+
+def code_digest(paths: Iterable[Path]) -> bytes:
+    """Of these modules, and of every module in or below these folders."""
+    digest = hashlib.sha256()
+    files = (file for path in paths for file in (path.rglob("*.py") if path.is_dir() else [path]))
+    for file in sorted(files, key=Path.as_posix):
+        digest.update(file.read_text(encoding="utf-8").encode())  # Git may change line endings.
+    return digest.digest()
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """`release` is what students get. `master` is the same cells, with the hidden tests left in.
+
+    `files` lie beside the notebook in `source/`, and beside it wherever it runs. `originals`
+    holds each answer's cell as it is in `source/`, with its solution or its rubric.
+    """
+
+    name: str
+    master: NotebookNode
+    release: NotebookNode
+    files: dict[str, Path] = field(default_factory=dict)
+    originals: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def tests(self) -> dict[str, NotebookNode]:
+        return {cells.exercise(cell): cell for cell in cells.having(self.master, "test")}
+
+    def is_judged(self, test: str) -> bool:
+        """Whether the test runs in the judge. An instructor's plain one runs in the kernel."""
+        return cells.uses_a_check(self.tests[test].source, self.master)
+
+    @cached_property
+    def functions(self) -> list[str]:
+        """The exercises that ask for a function of the same name."""
+        answers = cells.having(self.master, "answer")
+        names = [(cells.name(cell), cell.source) for cell in answers]
+        return [name for name, source in names if syntax.defines(source, name)]
+
+    @cached_property
+    def demonstrations(self) -> set[tuple[str, ...]]:
+        """The meaning of each code cell that is given, and is neither locked nor graded."""
+        return {syntax.meaning(cell.source) for cell in cells.having(self.release, "free")}
+
+    @cached_property
+    def packages(self) -> list[str]:
+        """The chapters whose checks it uses, such as `simfirst.exercises.ch03`."""
+        text = "\n".join(cell.source for cell in self.master.cells if cell.cell_type == "code")
+        return [f"simfirst.exercises.ch{n}" for n in sorted(set(cells.CHECKS_IMPORT.findall(text)))]
+
+    @cached_property
+    def exercises(self) -> dict[str, Exercise]:
+        """This loads the checks, and any framework that they need."""
+        chapters = [importlib.import_module(name).chapter for name in self.packages]
+        return {name: check for chapter in chapters for name, check in chapter.exercises.items()}
+
+    @property
+    def max_score(self) -> float:
+        return sum(map(cells.points, self.tests.values()))
+
+    @property
+    def all_points(self) -> float:
+        return sum(map(cells.points, cells.having(self.master, "test", "essay")))
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with a test cell, its points, or any code or data that its checks rest on."""
+        tests = [(name, cell.source, cells.points(cell)) for name, cell in self.tests.items()]
+        own = [
+            path
+            for package in self.packages
+            for ending in ("", ".py")
+            for path in PACKAGE.glob(f"exercises/{package.rpartition('.')[2]}{ending}")
+        ]
+        shared = [PACKAGE / "checks", PACKAGE / "datasets.py", datasets.FOLDER / "SHA256SUMS"]
+        code = code_digest([*own, *shared] if own else [])
+        return hashlib.sha256(repr(tests).encode() + code).hexdigest()

@@ -1,0 +1,53 @@
+"""The part that a cell plays in an assignment, read from nbgrader's metadata."""
+
+import re
+from typing import Any, Literal
+
+from nbformat import NotebookNode
+
+Role = Literal["answer", "test", "essay", "locked", "free"]
+
+HIDDEN_TESTS = "BEGIN HIDDEN TESTS"
+CHECK_CALL = re.compile(r"""\bcheck\(\s*["'](\w+)["'](?:,\s*(?:points=)?([\d.]+))?""")
+CHECKS_IMPORT = re.compile(r"simfirst\.exercises\.ch(\d\d[a-z]?)\b")
+
+
+def name(cell: NotebookNode) -> str:
+    return str(cell.metadata.get("nbgrader", {}).get("grade_id", ""))
+
+
+def role(cell: NotebookNode) -> Role:
+    """An "essay" is any answer that a person marks, and a "free" cell is the student's to edit."""
+    flags = cell.metadata.get("nbgrader", {})
+    if flags.get("solution"):
+        return "essay" if flags.get("grade") else "answer"
+    if flags.get("grade"):
+        return "test"
+    return "locked" if flags.get("locked") or cell.cell_type != "code" else "free"
+
+
+def points(cell: NotebookNode) -> float:
+    return float(cell.metadata.nbgrader.points)
+
+
+def exercise(cell: NotebookNode) -> str:
+    """The exercise that an answer or test cell belongs to."""
+    return name(cell).removeprefix("check_") if role(cell) == "test" else name(cell)
+
+
+def having(notebook: NotebookNode, *roles: Role) -> list[NotebookNode]:
+    return [cell for cell in notebook.cells if role(cell) in roles]
+
+
+def uses_a_check(test: str, notebook: NotebookNode) -> bool:
+    """Whether a test cell calls one of the course's checks, which any cell may have imported."""
+    if CHECKS_IMPORT.search(test):
+        return True
+    is_imported = any(CHECKS_IMPORT.search(cell.source) for cell in notebook.cells)
+    return is_imported and bool(CHECK_CALL.search(test))
+
+
+def new(kind: str, source: str, **fields: Any) -> NotebookNode:
+    """As nbformat makes a cell, without the validation that takes most of its time."""
+    code: dict[str, Any] = {"execution_count": None, "outputs": []} if kind == "code" else {}
+    return NotebookNode(cell_type=kind, source=source, metadata=NotebookNode(), **code, **fields)

@@ -1,0 +1,64 @@
+"""Judges that work side by side, each in a process of its own, since the checks compute too."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+
+from nbformat import NotebookNode
+from threadpoolctl import threadpool_limits
+
+from simfirst.gradebook.records import Record
+from simfirst.grading.grader import Grader
+from simfirst.submissions.rebuild import Rebuilt
+
+Graded = tuple[Record, NotebookNode]
+
+_grader: Grader
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _set_up(grader: Grader) -> None:
+    global _grader
+    _grader = grader
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent takes Ctrl-C, and ends the kernels.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threadpool_limits(1)
+    gc.freeze()
+
+
+def _grade(student: str, rebuilt: Rebuilt) -> Graded:
+    return _grader.grade(student, rebuilt)
+
+
+class Workers:
+    def __init__(self, grader: Grader, count: int) -> None:
+        self._grader, self._count = grader, count
+        self._pool: ProcessPoolExecutor | None = None
+
+    def submit(self, student: str, rebuilt: Rebuilt) -> Future[Graded]:
+        if self._pool is None:
+            self._grader.start()  # Before the fork, so that the checks are loaded once.
+            context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+            self._pool = ProcessPoolExecutor(self._count, context, _set_up, (self._grader,))
+        try:
+            return self._pool.submit(_grade, student, rebuilt)
+        except BrokenProcessPool:  # A judge was killed. Its students fail, and the rest go on.
+            self._pool = None
+            return self.submit(student, rebuilt)
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(wait=False, cancel_futures=True)
+        for process in multiprocessing.active_children():
+            process.kill()
+        self._grader.close()

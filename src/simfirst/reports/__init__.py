@@ -1,0 +1,1 @@
+"""What is handed back: feedback, the class report and the LMS's upload."""

@@ -1,0 +1,32 @@
+"""Fills the HTML templates. Whatever goes in is escaped."""
+
+import functools
+import re
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from simfirst.checks import display
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("simfirst.reports"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters["inline"] = lambda text: Markup(display.inline(text))
+    environment.filters["number"] = lambda value: f"{round(value, 2):g}"
+    environment.filters["words"] = lambda text: re.sub(
+        r"!\[[^\]]*\]\(data:[^)]*\)", "[picture]", text
+    )
+    return environment
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(**values)

@@ -1,0 +1,1 @@
+"""The student's workspace, and their own run of the checks. None of it needs nbgrader."""

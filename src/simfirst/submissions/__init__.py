@@ -1,0 +1,1 @@
+"""From the files that were handed in to a notebook that can be run."""

@@ -1,0 +1,152 @@
+"""A cause is named only once it is established, and otherwise the message says so."""
+
+import numpy as np
+import pytest
+from IPython.core.interactiveshell import InteractiveShell
+
+from simfirst import checks
+from simfirst.checks import Cause, Chapter, Earned, Mistake, NotYet, case, diagnosed, passes
+from simfirst.checks.failure import NOT_RECOGNISED
+from simfirst.checks.host import Notebook
+
+
+def exercise(steps):
+    chapter = Chapter()
+    chapter.exercise(points=2)(steps)
+    return chapter.exercises["total"]
+
+
+def judge(steps, function):
+    return exercise(steps).judge(Notebook({"total": function}))
+
+
+def check_total(answer, rng):
+    x = rng.normal(size=3)
+    mistakes = [Mistake(x.max(), "That is the maximum.", 1, name="maximum")]
+    with case("With 3 values", otherwise="Do you add all of them?"):
+        checks.expect_close(answer.number(x), x.sum(), mistakes=mistakes)
+    yield Earned(2, "It adds up.")
+
+
+def test_a_recognised_mistake_leads_the_message_and_has_its_name():
+    verdict = judge(check_total, np.max)
+    assert (verdict.mistake, verdict.score, verdict.cause) == ("maximum", 1, Cause.WRONG)
+    assert verdict.message.startswith("That is the maximum. With 3 values, you return")
+
+
+def test_a_mistake_that_fits_one_world_by_coincidence_is_not_named():
+    calls = []
+
+    def total(x):
+        calls.append(x)
+        return x.max() if len(calls) == 1 else 9.0
+
+    verdict = judge(check_total, total)
+    assert (verdict.mistake, verdict.score, len(calls)) == (None, 0, 2)
+    assert verdict.message.endswith(f"{NOT_RECOGNISED} Do you add all of them?")
+    shown = {"np": np, "total": lambda x: np.testing.assert_allclose(x, calls[0], atol=1e-4)}
+    assert verdict.call.endswith("total(x)")
+    exec(verdict.call, shown)
+
+
+@pytest.mark.parametrize(
+    "function, mistake",
+    [
+        (lambda x: round(x.sum(), 3), "rounded"),
+        (lambda x: -x.sum(), "opposite-sign"),
+        (lambda x: x.sum() / 2, "halved"),
+        (lambda x: x.sum() + 1, "one-more"),
+        (print, "returns-none"),
+    ],
+)
+def test_patterns_that_any_exercise_can_show(function, mistake):
+    assert judge(check_total, function).mistake == mistake
+
+
+@pytest.mark.parametrize(
+    "seen, expected, mistake",
+    [
+        ([2.5, 7.0], [1.25, 3.5], "doubled"),
+        ([25.0], [0.25], "times-100"),
+        ([9.0], [3.0], "squared"),
+        ([3.0], [9.0], "root"),
+        ([8.0], [9.0], "one-less"),
+        ([3.0, 7.0], [3.6, 7.7], "whole-numbers"),
+        ([3.0, 5.0, 9.0], [9.0, 3.0, 5.0], "other-order"),
+    ],
+)
+def test_each_pattern_is_suspected(seen, expected, mistake):
+    with pytest.raises(NotYet) as failure:
+        checks.expect_close(seen, expected)
+    assert [suspect.name for suspect in failure.value.suspects] == [mistake]
+
+
+def test_a_message_shows_no_rounding_error_and_says_how_large_a_small_gap_is():
+    with pytest.raises(NotYet) as failure:
+        checks.expect_close([1.5e-16, 2.84], [0, 2.832], atol=1e-4)
+    assert "[0, 2.84]; expected [0, 2.832]. The gap is 0.008, and 0.0001" in failure.value.seen
+
+
+@pytest.mark.parametrize("total, mistake", [(lambda x: sum(x), "overflow"), (lambda x: 5.5, None)])
+def test_a_special_input_is_blamed_only_if_the_ordinary_one_passes(total, mistake):
+    def check_total(answer, rng):
+        x = rng.integers(200, 256, size=5)
+
+        def trial(dtype):
+            checks.expect_close(answer.number(x.astype(dtype)), x.sum())
+
+        with diagnosed("It overflows.", name="overflow", when=lambda _: passes(trial, float)):
+            trial("uint8")
+        yield Earned(2, "It adds up.")
+
+    assert judge(check_total, total).mistake == mistake
+
+
+def test_a_failure_inside_a_callback_stands_even_if_the_answer_catches_it():
+    def check_total(answer, rng):
+        def spy():
+            raise NotYet("You call it.")
+
+        answer(spy)
+        yield Earned(2, "You don't.")
+
+    def total(spy):
+        try:
+            spy()
+        except RuntimeError:
+            return 1
+
+    assert judge(check_total, total).message == "You call it."
+
+
+def test_the_answer_cannot_replay_the_checks_own_generator():
+    def check_total(answer, rng):
+        guess = answer.number(rng)
+        assert guess != np.random.default_rng(rng.bit_generator.seed_seq).random()
+        yield Earned(2, "It is another.")
+
+    def total(rng):
+        return np.random.default_rng(rng.bit_generator.seed_seq).random()
+
+    assert judge(check_total, total).state == "right"
+
+
+@pytest.fixture
+def shell():
+    yield InteractiveShell.instance()
+    InteractiveShell.clear_instance()
+
+
+@pytest.mark.parametrize(
+    "second, says",
+    [
+        ("def total(x)\n    return 0", "expected ':'"),
+        ("import absent\ndef total(x):\n    return 0", "older version is still in memory"),
+    ],
+)
+def test_an_older_version_in_memory_is_not_called_right(shell, second, says):
+    shell.run_cell("def total(x):\n    return x.sum()", store_history=True)
+    assert exercise(check_total).judge(Notebook(shell.user_ns)).state == "right"
+    shell.run_cell(second, store_history=True)
+    verdict = exercise(check_total).judge(Notebook(shell.user_ns))
+    assert (verdict.score, verdict.cause) == (0, Cause.BROKEN_CELL) and says in verdict.message

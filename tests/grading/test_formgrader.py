@@ -1,0 +1,65 @@
+"""An instructor marks a written answer in nbgrader's formgrader, in real Chromium."""
+
+import csv
+
+import pytest
+from playwright.sync_api import expect
+
+from browser import PATIENCE, confined_page
+from classroom import CHAPTER, command, grade, hand_in, make_course, solved, with_code
+from simfirst.course.folder import Course
+from simfirst.gradebook import records
+from simfirst.reports import feedback
+
+pytest_plugins = ["browser"]
+
+SCRIPTS = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
+
+
+@pytest.fixture
+def served(tmp_path):
+    course = make_course(tmp_path / "course")
+    notebook = solved(why_robust=f"The variances differ, so a<b. {SCRIPTS}")
+    code = (
+        f"from IPython.display import *\ndisplay(HTML({SCRIPTS!r}), Javascript('window.ran = 1'))"
+    )
+    grade(course, {"ann": with_code(code, notebook=notebook)})
+    hand_in(course.root / "submitted", f"bob/{CHAPTER}", solved(ols="ols = print"))
+    return course.root
+
+
+def test_a_mark_entered_in_the_formgrader_reaches_the_export_and_the_feedback(chromium, jupyterlab):
+    course = Course.at(jupyterlab.folder)
+    with course.gradebook() as book:
+        submission = book.find_submission_notebook(CHAPTER, CHAPTER, "ann").id
+    page = confined_page(chromium, jupyterlab.origin, refused=[])
+    page.goto(f"{jupyterlab.origin}/lab?token={jupyterlab.token}")  # Logs in.
+    page.goto(f"{jupyterlab.origin}/formgrader/submissions/{submission}/")
+    expect(page.get_by_text("The variances differ")).to_be_visible()
+    expect(page.locator("blockquote", has_text="Rubric.").first).to_be_visible()
+    expect(page.locator("#check_ols")).to_have_attribute(
+        "placeholder", "3", timeout=PATIENCE * 1000
+    )
+
+    for field, text in [("#why_robust", "2.5"), ("#why_robust-comment", "Say which group.")]:
+        page.fill(field, text)
+        with page.expect_response(lambda response: response.request.method == "PUT"):
+            page.locator(field).blur()
+    page.screenshot(path=course.root / "formgrader.png", full_page=True)
+    assert page.evaluate("window.ran") is None
+
+    # This is the request that the formgrader's Autograde button makes.
+    button = f"{jupyterlab.origin}/formgrader/api/submission/{CHAPTER}/bob/autograde"
+    reply = page.request.post(button, headers={"Authorization": f"token {jupyterlab.token}"})
+    assert reply.json()["success"], reply.text()
+    assert records.load(course, CHAPTER, "bob").score == 17
+
+    command(course.root, "simfirst", "export", "03")
+    with (course.root / "exports" / f"{CHAPTER}.csv").open(encoding="utf-8-sig") as file:
+        assert [row["total"] for row in csv.DictReader(file)] == ["22.5", "17"]
+    phone = chromium.new_page(viewport={"width": 360, "height": 700})
+    phone.set_content(feedback.path(course, CHAPTER, "ann").read_text(encoding="utf-8"))
+    for words in ("22.5 of 26 points", "Say which group.", SCRIPTS):
+        expect(phone.get_by_text(words)).to_be_visible()
+    assert "Rubric" not in phone.content() and phone.evaluate("window.ran") is None
+    assert phone.evaluate("document.documentElement.scrollWidth") <= 360
