@@ -1,8 +1,9 @@
 """What comes before and after a network: scaling its inputs and counting its mistakes."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.random import Generator
-from sklearn.metrics import confusion_matrix
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from simfirst.checks import (
@@ -10,134 +11,189 @@ from simfirst.checks import (
     Array,
     Earned,
     Mistake,
+    Routine,
     Steps,
     agrees,
     as_array,
     as_parts,
+    case,
+    diagnosed,
     expect_close,
+    passes,
 )
-from simfirst.exercises.ch11.diagnosis import trying
+from simfirst.exercises.ch11 import chapter
+
+COUNTERS = (
+    Routine("`sklearn.metrics`", "sklearn.metrics.*"),
+    Routine("SciPy's `crosstab`", "scipy.stats.*.crosstab"),
+    Routine("`tf.math.confusion_matrix`", "tensorflow.*.confusion_matrix"),
+)
+SCALERS = (
+    Routine("`sklearn.preprocessing`", "sklearn.preprocessing.*"),
+    Routine("Keras's `Normalization`", "keras.*.preprocessing.normalization.*"),
+)
 
 
-def _labels(rng: Generator, table: Array) -> tuple[Array, Array]:
-    """Shuffled true and predicted labels whose confusion matrix is `table`."""
-    cells = rng.permutation(np.repeat(np.arange(table.size), table.ravel()))
-    return np.divmod(cells, len(table))
-
-
-def _expect_counts(answer: Answer, rng: Generator, table: Array) -> None:
-    k, n = len(table), table.sum()
-    y_true, y_pred = _labels(rng, table)
+def _count_mistakes(table: Array) -> Iterator[Mistake]:
+    turned = "Your matrix is transposed: the true class picks the row."
+    yield Mistake(table.T, turned, 0.5, name="transposed")
     repeats = (
         "No count of yours is above 1. With arrays as indices, `counts[rows, columns] += 1` adds "
         "once to each cell, however many repeats it has, and `= 1` forgets them too. Use a loop, "
         "or look up `np.add.at`."
     )
-    shares = [
-        confusion_matrix(y_true, y_pred, normalize=by)
-        for by in ("true", "pred", "all")
-        if table.all()
-    ]
-    expect_close(
-        answer.array(y_true, y_pred, k, shape=(k, k), hint="Give each class a row and a column."),
-        table,
-        f"With {n} row(s) in {k} classes, reading row by row,",
-        mistakes=[
-            Mistake(table.T, "Your matrix is transposed: the true class picks the row.", 0.5),
-            Mistake(table > 0, repeats),
-            Mistake(table.T > 0, f"{repeats} Your matrix is also transposed."),
-            Mistake(np.diag(np.diag(table)), "You count only the right predictions."),
-            Mistake(table - np.diag(np.diag(table)), "The right predictions count too."),
-            Mistake(np.roll(table, -1, (0, 1)), "The classes are numbered from 0, not from 1."),
-            *(Mistake(share, "Those are shares. Return the counts.", 0.5) for share in shares),
-        ],
-        otherwise="Entry `[i, j]` counts the rows whose true class is i and predicted class is j.",
-    )
+    yield Mistake(table > 0, repeats, name="repeats-lost")
+    right = np.diag(np.diag(table))
+    yield Mistake(right, "You count only the right predictions.", name="only-diagonal")
+    yield Mistake(table - right, "The right predictions count too.", name="no-diagonal")
+    from_one = "Every count is one row up and one column left. The classes are numbered from 0."
+    yield Mistake(np.roll(table, -1, (0, 1)), from_one, name="numbered-from-one")
+    short = "The last class is left out. The classes run from 0 to `k - 1`, both included."
+    yield Mistake(np.pad(table[:-1, :-1], (0, 1)), short, name="last-class-missing")
+    shared = "Every row holds the totals of the columns. Is each the same list, as in `[row] * k`?"
+    yield Mistake(0 * table + table.sum(axis=0), shared, name="rows-shared")
+    either = "You count where the true class is i or the predicted one is j. Both must hold."
+    yield Mistake(np.add.outer(table.sum(1), table.sum(0)) - table, either, name="or-for-and")
+    for axis in (0, 1, None):
+        shares = table / table.sum(axis, keepdims=True)
+        yield Mistake(shares, "Those are shares. Return the counts.", 0.5, name="shares")
 
 
+def _expect_counts(answer: Answer, rng: Generator, table: Array) -> None:
+    k, hint = len(table), "Give each class a row and a column."
+    y_true, y_pred = np.divmod(rng.permutation(np.repeat(np.arange(k * k), table.ravel())), k)
+    with case(f"With {len(y_true)} row(s) and `k={k}`"):
+        expect_close(
+            answer.array(y_true, y_pred, k, shape=(k, k), hint=hint),
+            table,
+            mistakes=_count_mistakes(table),
+            otherwise="Does each observation add 1 to one cell, so that the table adds up to n?",
+        )
+
+
+@chapter.exercise(points=2, banned=COUNTERS)
 def check_confusion(answer: Answer, rng: Generator) -> Steps:
-    # All the counts differ, so that no rearrangement of a table equals it.
-    for k, least in [(3, 2), (2, 300), (4, 1), (12, 1)]:
-        _expect_counts(answer, rng, least + rng.permutation(k * k).reshape(k, k))
+    def full(k: int, least: int = 1) -> Array:
+        """All the counts differ, so that no rearrangement of the table equals it."""
+        return least + rng.permutation(k * k).reshape(k, k)
+
+    for table in full(3), full(2, 300), full(4), full(12):
+        _expect_counts(answer, rng, table)
     yield Earned(1, "Your counts are right, with the true class in the rows.")
-    advice = "A class that never occurs keeps its place, with zeros. Take the classes from `k`."
-    for absent, never_true, never_predicted in [
-        ("class 4 never occurs", [4], [4]),
-        ("class 2 never occurs", [2], [2]),
-        ("class 0 never occurs", [0], [0]),
-        ("class 1 is never predicted", [], [1]),
-        ("classes 3 and 4 are predicted, but never true", [3, 4], []),
-        ("only class 3 occurs", [0, 1, 2, 4], [0, 1, 2, 4]),
-    ]:
-        table = 2 + rng.permutation(25).reshape(5, 5)
-        table[never_true] = table[:, never_predicted] = 0
-        with trying(f"Here `k` is 5, and {absent}.", advice):
-            _expect_counts(answer, rng, table)
-    with trying("Here there is a single row.", advice):
-        _expect_counts(answer, rng, np.eye(3, k=2, dtype=int))
+    with diagnosed(
+        "Your code is right only if every class is both true and predicted somewhere. A class "
+        "that never occurs keeps its place, with zeros. Do you take the classes from `k`?",
+        name="absent-class",
+        when=lambda _: passes(_expect_counts, answer, rng, full(5)),
+    ):
+        for absent, never_true, never_predicted in [
+            ("class 4 never occurs", [4], [4]),
+            ("class 2 never occurs", [2], [2]),
+            ("class 0 never occurs", [0], [0]),
+            ("class 1 is never predicted", [], [1]),
+            ("classes 3 and 4 are predicted but never true", [3, 4], []),
+            ("only class 3 occurs", [0, 1, 2, 4], [0, 1, 2, 4]),
+        ]:
+            table = full(5, 2)
+            table[never_true] = table[:, never_predicted] = 0
+            with case(f"When {absent}"):
+                _expect_counts(answer, rng, table)
+    _expect_counts(answer, rng, np.eye(3, k=2, dtype=int))
     yield Earned(1, "A class that never occurs keeps its row and its column.")
 
 
-def _scaled(X: Array, by: Array, ddof: int) -> Array:
-    return StandardScaler().fit(by).transform(X) * np.sqrt(1 - ddof / len(by))
+def _scaled(X: Array, by: Array, ddof: int, **parts: bool) -> Array:
+    return StandardScaler(**parts).fit(by).transform(X) * np.sqrt(1 - ddof / len(by))
 
 
+def _training_mistakes(train: Array, test: Array) -> Iterator[Mistake]:
+    centred = _scaled(train, train, 0, with_std=False)
+    yield Mistake(centred, "You centre, but don't divide by the spread.", name="only-centred")
+    by_range = MinMaxScaler().fit_transform(train)
+    yield Mistake(by_range, "That scales by the range, not the SD.", name="range")
+    for d in (0, 1):
+        squared = centred / train.var(axis=0, ddof=d)
+        yield Mistake(squared, "You divide by the variance, not the SD.", name="variance")
+        uncentred = _scaled(train, train, d, with_mean=False)
+        yield Mistake(uncentred, "You divide by the SD, but don't centre.", name="not-centred")
+        brackets = "You divide only the mean by the SD. Are the brackets missing?"
+        yield Mistake(train - uncentred.mean(axis=0), brackets, name="no-brackets")
+        pooled = (
+            "Your scaling is fitted on the training and test rows together. That is leakage: the "
+            "test rows must have no say."
+        )
+        yield Mistake(_scaled(train, np.vstack([train, test]), d), pooled, name="fitted-on-both")
+        backwards = "You scale the training rows by the means and SDs of the test rows."
+        yield Mistake(_scaled(train, test, d), backwards, name="fitted-on-test")
+        order = "You return the test rows first. `train_scaled` comes first."
+        yield Mistake(_scaled(test, train, d), order, 0.5, name="test-first")
+        flat = train.reshape(-1, 1)
+        whole = "You use one mean and one SD for the whole table. Each column needs its own."
+        yield Mistake(_scaled(flat, flat, d).reshape(train.shape), whole, name="no-axis")
+        across = "You take the means and SDs of the rows. Each column needs its own."
+        lined_up = [_scaled(train, train.T, d)] if len(train) == train.shape[1] else []
+        for wrong in [_scaled(train.T, train.T, d).T, *lined_up]:
+            yield Mistake(wrong, across, name="wrong-axis")
+
+
+def _test_mistakes(train: Array, test: Array, ddof: int) -> Iterator[Mistake]:
+    truth = _scaled(test, train, ddof)
+    own = (
+        "Your scaling of the test rows is fitted on the test rows, in whole or in part. The same "
+        "flower would then get different inputs in different company. Use the training rows' "
+        "mean and SD."
+    )
+    for d in (0, 1):
+        own_sd = truth / truth.std(axis=0, ddof=d)
+        for wrong in _scaled(test, test, d), own_sd, truth - truth.mean(axis=0):
+            yield Mistake(wrong, own, 0.5, name="test-scaled-by-itself")
+    unscaled = (
+        "The test rows come back unscaled. Did you take the mean and SD from training rows that "
+        "you had already scaled?"
+    )
+    yield Mistake(test, unscaled, 0.5, name="test-unscaled")
+    mixed = "You use one `ddof` for the training rows and the other for the test rows."
+    yield Mistake(_scaled(test, train, 1 - ddof), mixed, 0.5, name="two-ddofs")
+
+
+def _expect_scaled(answer: Answer, train: Array, test: Array) -> None:
+    def expect(
+        seen: Array, truth: Array, name: str, mistakes: Iterator[Mistake], otherwise: str
+    ) -> None:
+        setting = f"For `{name}`, of shape `{truth.shape}`"
+        expect_close(
+            seen, truth, setting, mistakes=mistakes, otherwise=otherwise, rtol=1e-4, atol=1e-4
+        )
+
+    first, second = as_parts(answer(train, test), "train_scaled", "test_scaled")
+    seen = as_array(first, train.shape, "`train_scaled`")
+    ddof = int(agrees(seen, _scaled(train, train, 1), 1e-4, 1e-4))
+    question = "Does each of its columns have mean 0 and SD 1?"
+    mistakes = _training_mistakes(train, test)
+    expect(seen, _scaled(train, train, ddof), "train_scaled", mistakes, question)
+    seen = as_array(second, test.shape, "`test_scaled`")
+    question = "Are both the mean and the SD those that scaled the training rows?"
+    mistakes = _test_mistakes(train, test, ddof)
+    expect(seen, _scaled(test, train, ddof), "test_scaled", mistakes, question)
+
+
+@chapter.exercise(points=2, banned=SCALERS)
 def check_standardise(answer: Answer, rng: Generator) -> Steps:
-    for n_train, n_test, p in [(4, 4, 4), (30, 12, 3), (20, 1, 5), (15, 25, 1)]:
-        centre, unit = rng.uniform(1, 4, p), rng.uniform(2, 40, p)
+    def draw(n_train: int, n_test: int, p: int) -> tuple[Array, Array]:
+        centre, unit = rng.uniform(1, 4, p), rng.uniform(5, 40, p)
         train = unit * rng.normal(centre, size=(n_train, p))
-        test = unit * rng.normal(centre + 2, 2, size=(n_test, p))
-        first, second = as_parts(answer(train, test), "train_scaled", "test_scaled")
-        seen_train = as_array(first, train.shape, "`train_scaled`")
-        ddof = int(agrees(seen_train, _scaled(train, train, 1), 1e-4, 1e-4))
-        both, scaler = np.vstack([train, test]), StandardScaler().fit(train)
-        slips = [Mistake(train - scaler.mean_, "You centre, but don't divide by the spread.")]
-        slips += [
-            Mistake((train - scaler.mean_) / scaler.var_, "You divide by the variance."),
-            Mistake(MinMaxScaler().fit_transform(train), "That scales by the range, not the SD."),
-        ]
-        for d in (0, 1):
-            pooled = (
-                "Your scaling is fitted on the training and test rows together. That is leakage: "
-                "the test rows must have no say."
-            )
-            slips += [
-                Mistake(_scaled(train, both, d), pooled),
-                Mistake(_scaled(train, test, d), "Your scaling is fitted on the test rows."),
-                Mistake(
-                    (train - train.mean()) / train.std(ddof=d),
-                    "You use one mean and one SD for the whole table. Each column needs its own.",
-                ),
-                Mistake(_scaled(train.T, train.T, d).T, "You scale each row. Scale each column."),
-            ]
-        expect_close(
-            seen_train,
-            _scaled(train, train, ddof),
-            f"For `train_scaled`, of shape `{train.shape}`,",
-            mistakes=slips,
-            otherwise="Each of its columns should have mean 0 and SD 1. Is your `axis` right?",
-            rtol=1e-4,
-            atol=1e-4,
-        )
-        own = (
-            "Your scaling of the test rows is fitted on the test rows. The same flower would then "
-            "get different inputs in different company. Use the training rows' mean and SD."
-        )
-        expect_close(
-            as_array(second, test.shape, "`test_scaled`"),
-            _scaled(test, train, ddof),
-            f"For `test_scaled`, of shape `{test.shape}`,",
-            mistakes=[
-                *(Mistake(_scaled(test, test, d), own, 0.5) for d in (0, 1)),
-                Mistake(
-                    test,
-                    "The test rows come back unscaled. Did you take the mean and SD from training "
-                    "rows that you had already scaled?",
-                    0.5,
-                ),
-            ],
-            otherwise="Both the mean and the SD must be those that scaled the training rows.",
-            rtol=1e-4,
-            atol=1e-4,
-        )
-    yield Earned(2, "Both sets are scaled by the training rows alone.")
+        return train.round(1), (unit * rng.normal(centre + 2, 2, size=(n_test, p))).round(1)
+
+    # A square comes first: there a slip of axis raises no error, and can be named.
+    for sizes in [(4, 4, 4), (30, 12, 3), (20, 1, 5), (15, 25, 1)]:
+        _expect_scaled(answer, *draw(*sizes))
+    yield Earned(1.5, "Both sets are scaled by the training rows alone.")
+    train, test = (rows.round() for rows in draw(12, 3, 2))
+    with diagnosed(
+        "Your code is right for floats, but not for the same numbers as integers. Do you store "
+        "results in an array of integers, such as a copy of the input?",
+        name="integer-input",
+        when=lambda _: passes(_expect_scaled, answer, train, test),
+    ):
+        _expect_scaled(answer, train.astype(int), test.astype(int))
+    yield Earned(0.5, "So are tables of integers.")
