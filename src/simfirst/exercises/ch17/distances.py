@@ -1,11 +1,15 @@
-"""From codes to cells, from cells to a divergence, and from a divergence to its null."""
+"""The distance between two data sets, and the null that shuffling gives it."""
+
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
-from scipy import special, stats
-from scipy.spatial.distance import cdist, cityblock, jensenshannon
+from scipy import stats
+from scipy.spatial.distance import cityblock
 
 from simfirst.checks import (
+    RESAMPLING_TESTS,
     Answer,
     Array,
     Earned,
@@ -16,108 +20,16 @@ from simfirst.checks import (
     as_array,
     as_number,
     as_parts,
+    case,
+    diagnosed,
     expect_close,
     expect_mean,
     expect_uses_rng,
     histogram,
+    passes,
+    show,
 )
-
-
-def check_nearest_cells(answer: Answer, rng: Generator) -> Steps:
-    for n, c, k in [(200, 7, 3), (300, 20, 8), (30, 4, 1)]:
-        codes, centres = rng.normal(size=(n, k)), rng.normal(size=(c, k))
-        apart = cdist(codes, centres)
-        hint = "Return one centre's number for each code, so take `argmin` over the centres."
-        expect_close(
-            answer.array(codes, centres, shape=(n,), hint=hint),
-            apart.argmin(axis=1),
-            f"With {n} codes and {c} centres",
-            mistakes=[
-                Mistake(apart.argmax(axis=1), "That is the furthest centre."),
-                Mistake(apart.min(axis=1), "That is how far the centre is. We want its number."),
-                Mistake(apart.argmin(axis=1) + 1, "Count the centres from 0.", 1),
-                Mistake(
-                    cdist(codes, centres, "cityblock").argmin(axis=1),
-                    "You add up absolute differences. Euclidean distance adds up their squares.",
-                    1,
-                ),
-                Mistake(
-                    (codes @ centres.T).argmax(axis=1),
-                    "You take the largest dot product, which favours centres far from the origin.",
-                ),
-                Mistake(
-                    cdist(codes.sum(axis=1)[:, None], centres.sum(axis=1)[:, None]).argmin(axis=1),
-                    "Square first, then add, or differences in opposite directions cancel.",
-                ),
-            ],
-            otherwise="Add the squared differences over the `k` numbers of a code.",
-        )
-    yield Earned(2, "Each code goes to its nearest centre.")
-
-
-def _kullback_leibler(r: Array) -> Array:
-    return special.xlogy(r, r)
-
-
-def _jensen_shannon(r: Array) -> Array:
-    return (special.xlogy(r, 2 * r / (1 + r)) + np.log(2 / (1 + r))) / 2
-
-
-def _total_variation(r: Array) -> Array:
-    return np.abs(r - 1) / 2
-
-
-def check_f_divergence(answer: Answer, rng: Generator) -> Steps:
-    for c in (4, 9):
-        p, q = rng.integers(5, 40, c), rng.permutation(np.geomspace(20, 400, c).astype(int))
-        truth, ratio = stats.entropy(p, q), p / p.sum() / (q / q.sum())
-        counts = "You use counts. Divide each array by its own total."
-        expect_close(
-            answer.number(p, q, _kullback_leibler),
-            truth,
-            f"With {c} cells and f(r) = r log r",
-            mistakes=[
-                Mistake(stats.entropy(q, p), "p and q are swapped, and this f is not symmetric."),
-                Mistake(special.rel_entr(p, q).sum(), counts),
-                Mistake(truth * q.sum(), counts),
-                Mistake(
-                    p @ _kullback_leibler(ratio) / p.sum(), "You weight by p. The weights are q."
-                ),
-                *(
-                    Mistake(_kullback_leibler(ratio).sum() / n, "Weight each cell by its share q.")
-                    for n in (1, c)
-                ),
-            ],
-            otherwise="Apply `f` to the ratios of the shares, and weight by q.",
-        )
-        expect_close(
-            answer.number(p, q, _jensen_shannon),
-            jensenshannon(p, q) ** 2,
-            "With the f of Jensen and Shannon",
-            mistakes=[
-                Mistake(truth, "That is still Kullback–Leibler. Call the `f` you are given.")
-            ],
-        )
-    yield Earned(1, "Your formula gives whichever divergence `f` defines.")
-
-    only_q, neither = rng.choice(len(p), 2, replace=False)
-    p[[only_q, neither]] = q[neither] = 0
-    try:
-        seen = answer.number(p, q, _total_variation)
-    except NotYet as failure:
-        advice = "Leave out a cell that is empty in both."
-        raise NotYet(f"Empty cells break it. {failure.message} {advice}") from None
-    truth = cityblock(p / p.sum(), q / q.sum()) / 2
-    expect_close(
-        seen,
-        truth,
-        "For total variation, with one cell empty in p and another in both,",
-        mistakes=[
-            Mistake(truth - q[only_q] / q.sum() / 2, "A cell that only p lacks still adds q f(0).")
-        ],
-        otherwise="Leave out only the cells that are empty in both, and add nothing to the rest.",
-    )
-    yield Earned(1, "Empty cells count as they should.")
+from simfirst.exercises.ch17 import chapter
 
 
 def _run(answer: Answer, a: Array, b: Array, rng: Generator, n_perm: int) -> tuple[float, Array]:
@@ -129,85 +41,131 @@ def _rows(rng: Generator, counts: Array) -> Array:
     return rng.permutation(np.arange(len(counts)).repeat(counts))
 
 
-def _dealt(rng: Generator, totals: Array, n: int) -> Array:
-    """Draws from the true null: a shuffle's counts are multivariate hypergeometric."""
-    first = rng.multivariate_hypergeometric(totals, n, size=20_000)
-    return np.linalg.norm(first / n - (totals - first) / (totals.sum() - n), ord=1, axis=1) / 2
+def _distance_mistakes(p: Array, q: Array, truth: float) -> Iterator[Mistake]:
+    twice = "Your distance is twice the right one. Halve the sum, or a moved row counts twice."
+    yield Mistake(2 * truth, twice, 0.5, name="not-halved")
+    counts = "You compare counts. The sizes differ, so use shares."
+    yield Mistake(cityblock(p, q) / 2, counts, name="counts")
+    for total in (p.sum(), q.sum(), p.sum() + q.sum()):
+        shared = "One divisor serves both of your sets. Divide each one's counts by its own size."
+        yield Mistake(cityblock(p, q) / 2 / total, shared, name="one-size-for-both")
+    mean = "You average over the cells. Add the differences up."
+    yield Mistake(truth / len(p), mean, name="mean-over-cells")
+    zero = "Your distance is 0. Do you take each difference's absolute value before you add them?"
+    yield Mistake(0, zero, name="zero")
 
 
-def check_distance_and_null(answer: Answer, rng: Generator) -> Steps:
-    for last_cell in (3, 0):
-        p = np.r_[rng.integers([12, 8, 1, 1, 1], [15, 11, 3, 3, 3]), last_cell]
-        q = rng.integers([5, 5, 40, 40, 40, 40], [10, 10, 60, 60, 60, 60])
-        a, b = _rows(rng, p), _rows(rng, q)
-        truth = cityblock(p / len(a), q / len(b)) / 2
-        setting = f"For `distance`, with {len(a)} and {len(b)} rows,"
-        try:
-            seen, _ = _run(answer, a, b, rng, 5)
-        except NotYet as failure:
-            if last_cell:
-                raise
-            advice = "Here the last cell occurs only in `b`. Count both over the same cells."
-            raise NotYet(f"{failure.message} {advice}") from None
+def _judge_distance(answer: Answer, rng: Generator, p: Array, q: Array) -> None:
+    truth = cityblock(p / p.sum(), q / q.sum()) / 2
+    with case(f"With {p.sum()} and {q.sum()} rows in cells 0 to {len(p) - 1}"):
         expect_close(
-            seen,
+            _run(answer, _rows(rng, p), _rows(rng, q), rng, 3)[0],
             truth,
-            setting,
-            mistakes=[
-                Mistake(2 * truth, "Halve the sum, or every moved row counts twice.", 0.5),
-                Mistake(
-                    cityblock(p, q) / 2, "You compare counts. The sizes differ, so use shares."
-                ),
-            ],
-            otherwise="Compare the shares in every cell that either data set uses.",
+            "as `distance`",
+            mistakes=_distance_mistakes(p, q, truth),
+            otherwise="Do you compare the shares in every cell that either data set uses?",
         )
-    yield Earned(1, "Your distance is the total variation between the shares.")
 
-    _, null = _run(answer, a, b, rng, 600)
+
+def _moments(totals: Array, n: int) -> tuple[float, float]:
+    """The null's mean, and a bound on its SD. A cell's count after a shuffle is hypergeometric."""
+    size, counts = totals.sum(), np.arange(n + 1)[:, None]
+    chances = stats.hypergeom.pmf(counts, size, totals, n)
+    gaps = np.abs(counts - n * totals / size) * size / (2 * n * (size - n))
+    means = np.sum(chances * gaps, axis=0)
+    variance = np.sum(chances * (gaps - means) ** 2)
+    # The cells' gaps are weakly correlated, which adds about a tenth to the SD.
+    return float(means.sum()), 1.15 * float(np.sqrt(variance))
+
+
+def _judge_null(answer: Answer, rng: Generator, p: Array, q: Array) -> None:
+    distance, null = _run(answer, _rows(rng, p), _rows(rng, q), rng, 600)
     if agrees(null, null[0]):
-        raise NotYet(
-            "Your null distances are all the same. Shuffling within a data set leaves its shares "
-            "alone: pool the two, and shuffle afresh each time."
+        unmixed = (
+            "Every null distance equals the observed one. Do you pool the two sets, and use the "
+            "shuffled rows? Shuffling within a data set leaves its shares alone."
         )
-    reference = _dealt(rng, p + q, len(a))
-    expect_mean(
-        null,
-        reference.mean(),
-        f"With {len(a)} and {len(b)} rows, the mean of your null",
-        sd=reference.std(),
-        slack=0.03 * reference.std(),
-        mistakes=[
-            Mistake(
-                _dealt(rng, p + q, (len(a) + len(b)) // 2).mean(),
-                "You deal two equal halves. The bias depends on the sizes, so keep them.",
-            )
-        ],
-        otherwise=(
-            "That is near the observed distance, as a bootstrap of each set is. Pool them."
-            if abs(null.mean() - truth) < 0.1
-            else "Pool the rows, shuffle, and split at the length of `a`."
-        ),
-        picture=histogram(null, "distance after a shuffle", expected=reference),
-    )
-    distance, null = _run(answer, np.arange(12), np.arange(12, 30), rng, 30)
-    expect_close(
-        distance,
-        1,
-        "For `distance`, with 30 cells and none in common,",
-        otherwise="There need not be 20 cells. Work out their number from the two arrays.",
-    )
-    if not agrees(null, 1):
+        if agrees(null, distance):
+            raise NotYet(unmixed, name="never-mixed")
         raise NotYet(
-            "When every row has a cell of its own, any deal leaves the two sets with no cell in "
-            "common, at distance 1. Yours are closer: you draw with replacement. Shuffle instead.",
+            "Your null distances are all the same. Do you shuffle afresh each time, and compare "
+            "the two parts of that shuffle?",
+            name="constant-null",
+        )
+    mean, sd = _moments(p + q, p.sum())
+    halves = "You deal two equal halves. The bias depends on the sizes, so keep them."
+    twice = "Your null is twice as large as it should be. Is it halved, as `distance` is?"
+    with diagnosed(
+        "Your null lies around the observed distance, as a bootstrap of each set does. Do you pool "
+        "the two sets before you shuffle?",
+        name="not-pooled",
+        when=lambda _: abs(null.mean() - distance) < 0.1,
+    ):
+        expect_mean(
+            null,
+            mean,
+            f"With {p.sum()} and {q.sum()} rows, the mean of your null",
+            sd=sd,
+            slack=0.03 * sd,
+            mistakes=[
+                Mistake(_moments(p + q, (p + q).sum() // 2)[0], halves, name="equal-halves"),
+                Mistake(2 * mean, twice, name="null-not-halved"),
+            ],
+            otherwise="Do you pool the rows, shuffle, and split at the length of `a`?",
+            picture=histogram(null, "distance after a shuffle", truth=mean),
+        )
+
+
+def _judge_deals(answer: Answer, rng: Generator) -> None:
+    """On rows so few that every distance which a deal can give is known."""
+    _, null = _run(answer, np.arange(5), np.arange(5, 12), rng, 30)
+    if null.min() < 1 - 1e-6:
+        raise NotYet(
+            "When every row has a cell of its own, any deal gives a distance of 1, but yours go "
+            f"down to {show(null.min(), 2)}. Can a row land in both sets? Do you draw with "
+            "replacement, or shuffle separately for each set?",
+            name="rows-in-both-sets",
             credit=1,
         )
-    _, null = _run(answer, np.array([0, 1]), np.array([0, 0, 1]), rng, 30)
+    _, null = _run(answer, np.array([0, 1]), np.array([0, 0, 1]), rng, 60)
     if not np.isclose(null[:, None], [1 / 6, 2 / 3, 1]).any(axis=1).all():
         raise NotYet(
             "With 2 and 3 rows, your null holds a distance that no deal can give. Each row goes "
             "to exactly one of the two sets: look at where your slices start and end.",
+            name="impossible-deal",
             credit=1,
         )
+
+
+@chapter.exercise(points=3, banned=RESAMPLING_TESTS)
+def check_distance_and_null(answer: Answer, rng: Generator) -> Steps:
+    trial = partial(_judge_distance, answer, rng)
+    trial(1 + rng.multinomial(4, [0.7, 0.3, 0]), 1 + rng.multinomial(8, [0, 0.2, 0.8]))
+    p = rng.integers([12, 8, 1, 1, 1, 1], [15, 11, 3, 3, 3, 3])
+    q = rng.integers([5, 5, 40, 40, 40, 40], [10, 10, 60, 60, 60, 60])
+    trial(p, q)
+    lacking, gap = np.r_[p[:-1], 0], [1, 1]
+    with diagnosed(
+        "Your distance fails when a data set has no row in some cell. Count both over the same "
+        "cells, up to the largest that either uses.",
+        name="empty-cell",
+        when=lambda _: passes(trial, q, p) and passes(trial, np.r_[p, 1, 1], np.r_[q, 1, 1]),
+    ):
+        trial(lacking, q)
+        trial(q, lacking)
+        trial(np.insert(p, gap, 0), np.insert(q, gap, 0))
+    yield Earned(1, "Your distance is the total variation between the shares.")
+
+    _judge_null(answer, rng, p, q)
+    many, more = rng.integers(1, 4, 130), rng.integers(1, 9, 130)
+    with diagnosed(
+        "Your distance fails when there are many cells. There need not be 20 cells: work out their "
+        "number from the two arrays.",
+        name="fixed-cell-count",
+        when=lambda _: passes(trial, many[:8], more[:8]),
+    ):
+        trial(many, more)
+    _judge_deals(answer, rng)
+    a, b = _rows(rng, p), _rows(rng, q)
     expect_uses_rng(lambda g: _run(answer, a, b, g, 10)[1], rng)
     yield Earned(2, "Your null is what dealing the pooled rows gives.")
