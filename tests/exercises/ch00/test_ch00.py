@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from assignments import read
+from simfirst.checks.host import Notebook
 from simfirst.checks.verdict import MIME_TYPE
 from simfirst.exercises.ch00 import practice
 
@@ -26,14 +27,27 @@ def test_lesson_shows_every_kind_of_verdict():
     assert states == ["not attempted", "not yet", "right", "recorded"]
 
 
+def judged(function, seed=0):
+    exercise = practice.chapter.exercises["count_switches"]
+    return exercise.judge(Notebook({"count_switches": function}), seed)
+
+
 @pytest.mark.parametrize(
-    "function, score, says",
+    "function, score, mistake, says",
     [
-        (lambda flips: np.sum(flips[1:] != flips[:-1]), 2, ""),
-        (lambda flips: np.sum(flips[1:] == flips[:-1]), 0, "those that differ"),
-        (lambda flips: len(list(itertools.groupby(flips))), 1, "one too many"),
+        (lambda flips: np.sum(flips[1:] != flips[:-1]), 2, None, ""),
+        (lambda flips: np.sum(flips[1:] == flips[:-1]), 0, "counts-repeats", "those that differ"),
+        (lambda flips: len(list(itertools.groupby(flips))), 1, "one-too-many", "one too many"),
+        (lambda flips: np.diff(flips).sum(), 0, "switches-cancel", "cancel"),
+        (lambda flips: print(np.count_nonzero(np.diff(flips))), 0, "returns-none", "`return`"),
     ],
 )
-def test_practice_exercise_names_each_slip(function, score, says):
-    verdict = practice.exercises["count_switches"].judge({"count_switches": function})
-    assert verdict.score == score and says in verdict.message
+def test_practice_exercise_names_each_slip(function, score, mistake, says):
+    for seed in range(10):
+        verdict = judged(function, seed)
+        assert (verdict.score, verdict.mistake) == (score, mistake) and says in verdict.message
+
+
+def test_an_unrecognised_slip_shows_the_call_as_the_lesson_says():
+    verdict = judged(lambda flips: np.count_nonzero(np.diff(flips)) + 10)
+    assert verdict.mistake is None and verdict.call.endswith("count_switches(flips)")
