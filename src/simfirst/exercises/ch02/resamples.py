@@ -1,16 +1,35 @@
-"""Records the resamples that an answer hands to `statistic`, and judges how they were drawn."""
+"""Records the resamples that an answer hands to `statistic`, and judges how they were drawn.
 
-from collections.abc import Callable
+Once they are known to be fair, what the answer makes of them can be judged exactly.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from numpy.random import Generator
 
-from simfirst.checks import Array, NotYet, curves, expect_mean
-from simfirst.checks.monte_carlo import FALSE_ALARM
+from simfirst.checks import (
+    Array,
+    Cause,
+    Mistake,
+    NotYet,
+    as_number,
+    diagnosed,
+    expect_close,
+    expect_fair_resamples,
+    expect_rate,
+    row_counts,
+)
 
 Statistic = Callable[[Array], Any]
+
+
+def without_spare_axis(rows: Array, x: Array) -> Array:
+    """One-dimensional data come back from a DataFrame as a column."""
+    return rows[:, 0] if x.ndim == 1 and rows.shape[1:] == (1,) else rows
 
 
 def spy_on(formula: Statistic, x: Array, calls: list[Array]) -> Callable[..., Any]:
@@ -21,90 +40,43 @@ def spy_on(formula: Statistic, x: Array, calls: list[Array]) -> Callable[..., An
             raise TypeError("`statistic` takes one sample and nothing else, not even an axis")
         rows = without_spare_axis(np.array(sample, dtype=float), x)
         calls.append(rows)
-        return formula(rows) if is_table_like(rows, x) else np.float64(0)
+        fits = rows.ndim == x.ndim and rows.shape[1:] == x.shape[1:] and len(rows)
+        return formula(rows) if fits else np.float64(0)
 
     return statistic
 
 
-def without_spare_axis(rows: Array, x: Array) -> Array:
-    """One-dimensional data come back from a DataFrame as a column."""
-    return rows[:, 0] if x.ndim == 1 and rows.shape[1:] == (1,) else rows
-
-
-def is_table_like(rows: Array, x: Array) -> bool:
-    return rows.ndim == x.ndim and rows.shape[1:] == x.shape[1:] and len(rows) > 0
-
-
-def positions(rows: Array, x: Array) -> Array:
-    """Where in `x` each of `rows` came from. No two rows of `x` start with the same value."""
-    if not is_table_like(rows, x):
-        raise NotYet(
-            f"`x` has shape `{x.shape}`, and a resample of yours has shape `{rows.shape}`. A "
-            "resample is made of whole rows of `x`, and `statistic` takes one resample at a time."
-        )
-    table, drawn = x.reshape(len(x), -1), rows.reshape(len(rows), -1)
-    order = np.argsort(table[:, 0])
-    found = order[np.searchsorted(table[:, 0], drawn[:, 0], sorter=order).clip(max=len(x) - 1)]
-    if np.array_equal(table[found], drawn):
-        return found
-    if np.isin(drawn, table).all():
-        raise NotYet(
-            "Your resamples hold rows that are not in `x`: the values are there, but with other "
-            "partners. That destroys every link between the columns. Draw row numbers, and take "
-            "whole rows."
-        )
-    raise NotYet(
-        "Your resamples hold values that are not in `x`. A resample is made of the rows of `x` as "
-        "they are: not their positions, not averages, and not draws from a fitted distribution."
+def on_a_table() -> AbstractContextManager[None]:
+    """For an answer that has passed on one-dimensional data."""
+    return diagnosed(
+        "Your code runs on one-dimensional data, but stops on a table. Do you draw row numbers, "
+        "up to `len(x)`, and take whole rows?",
+        name="one-column-only",
+        when=lambda failure: failure.cause is Cause.RAISED,
     )
 
 
-def expect_size(rows: Array, x: Array) -> None:
-    if len(rows) != len(x):
-        raise NotYet(
-            f"`x` has {len(x)} rows, and a resample of yours has {len(rows)}. The spread of an "
-            "estimate depends on the size of the sample, so a resample needs exactly as many "
-            "rows as `x`, repeats included."
-        )
-
-
-def expect_fair_draws(counts: Array, unit: str) -> None:
-    """Fail unless each row of `counts` tallies n fair draws, with replacement, from n units."""
-    n_resamples, n = counts.shape
-    if (counts == 1).all():
-        raise NotYet(
-            f"Each of your resamples holds every {unit} exactly once, so it is only a reshuffle "
-            f"of the data, with the same mean. Can a {unit} be drawn twice in your code?"
-        )
-    totals = counts.sum(axis=0)
-    if stats.chisquare(totals).pvalue < FALSE_ALARM or totals.min() == 0:
-        lines = {"yours": totals, "expected": np.full(n, n_resamples)}
-        raise NotYet(
-            _uneven(totals, n_resamples, unit),
-            picture=curves(np.arange(n), lines, f"{unit}, counting from 0", "times drawn"),
-            by_chance=True,
-        )
-    absent, both_absent = (1 - 1 / n) ** n, (1 - 2 / n) ** n
-    expect_mean(
-        np.count_nonzero(counts, axis=1),
-        n * (1 - absent),
-        f"Out of {n}, the average number of different {unit}s in your resamples",
-        sd=np.sqrt(n * absent + n * (n - 1) * both_absent - (n * absent) ** 2),
-        otherwise=f"Every draw should pick among all the {unit}s, whatever was drawn before.",
+def expect_equal_rows_apart(resamples_of: Callable[[Array], list[Array]], rng: Generator) -> None:
+    """Equal rows can't be traced, so here it is their share of the draws that is judged."""
+    coins = rng.permutation(np.arange(30) < 3).astype(float)
+    unique = (
+        "You draw each different value with the same chance. Rows that happen to be equal are "
+        "still separate observations."
+    )
+    expect_rate(
+        np.concatenate([np.ravel(rows) for rows in resamples_of(coins)]) == 1,
+        0.1,
+        "With 3 ones and 27 zeros in `x`, the share of ones that you draw",
+        slack=0.03,  # An answer may show one resample to `statistic` twice.
+        mistakes=[Mistake(0.5, unique, name="equal-rows-merged")],
     )
 
 
-def _uneven(totals: Array, expected: int, unit: str) -> str:
-    never = np.flatnonzero(totals == 0).tolist()
-    if never == [len(totals) - 1]:
-        return f"You never draw the last {unit}. `rng.integers` already leaves out its upper end."
-    if never == [0]:
-        return f"You never draw the first {unit}. Positions start at 0."
-    return (
-        f"Each {unit} should be drawn about {expected} times in all; yours are drawn between "
-        f"{totals.min():.0f} and {totals.max():.0f} times. Give every {unit} the same chance, "
-        "and draw each resample from the original data, not from the resample before it."
-    )
+def handed_over(call: Callable[[Statistic], Any], x: Array) -> list[Array]:
+    """The samples that `call` passes to its statistic."""
+    calls: list[Array] = []
+    call(spy_on(np.mean, x, calls))
+    return calls or [x]
 
 
 @dataclass(frozen=True)
@@ -121,9 +93,9 @@ def observe(
     x: Array,
     formula: Statistic,
     n_boot: int,
-    groups: Array | None = None,
+    expect_fair: Callable[[Array], None] = expect_fair_resamples,
 ) -> Bootstrap:
-    """Run `call` on a spy, and fail unless it drew `n_boot` proper resamples of rows or groups.
+    """Run `call` on a spy, and fail unless it drew `n_boot` resamples whose row counts are fair.
 
     There must be at least 25 rows or groups, so that no two resamples coincide by chance.
     """
@@ -134,50 +106,62 @@ def observe(
     if not calls:
         raise NotYet(
             "You never call `statistic` on a resample. It need not be the mean, so no formula "
-            "will do: draw each resample with replacement, and pass that to `statistic`, not `x`."
+            "will do: draw each resample with replacement, and pass that to `statistic`, not `x`.",
+            name="statistic-not-called",
         )
     distinct = list({rows.tobytes(): rows for rows in calls}.values())
-    counts = np.array([np.bincount(positions(rows, x), minlength=len(x)) for rows in distinct])
-    if groups is None:
-        for rows in distinct:
-            expect_size(rows, x)
-    else:
-        counts = _cluster_counts(counts, groups)
-    if len(distinct) == 1 < len(calls) and (counts != 1).any():
-        raise NotYet(
-            "All your resamples are the same. Draw a new one in every round, and make no new "
-            "generator inside the loop."
-        )
-    expect_fair_draws(counts, "row" if groups is None else "cluster")
+    counts = np.array([row_counts(rows, x) for rows in distinct])
+    if len(calls) >= 20:  # Fewer say nothing about fairness, and are too few in any case.
+        expect_fair(counts)
     if len(distinct) != n_boot:
         raise NotYet(
-            f"With `n_boot` = {n_boot}, you hand `statistic` {len(distinct)} different resamples.",
+            f"With `n_boot` = {n_boot}, you hand `statistic` {len(distinct)} different "
+            "resample(s). Does your loop run `n_boot` times, and is the `return` after it?",
+            name="resample-count",
             by_chance=True,
         )
     return Bootstrap(result, np.array([formula(rows) for rows in distinct]), formula(x))
 
 
-def _cluster_counts(row_counts: Array, groups: Array) -> Array:
-    """How often each resample holds each cluster, given how often it holds each row."""
-    labels, first_row, cluster = np.unique(groups, return_index=True, return_inverse=True)
-    counts = row_counts[:, first_row]
-    if not np.array_equal(counts[:, cluster], row_counts):
-        raise NotYet(
-            "Your resamples break clusters apart: they hold some rows of a cluster more often "
-            "than others. Draw labels, and take all the rows of each label that is drawn. "
-            "Clusters differ in size, and their rows need not be next to each other."
+def _spread_mistakes(seen: Bootstrap, sizes: Sequence[int], credit: float) -> Iterator[Mistake]:
+    values = seen.values
+    already = "The SD of the resamples' statistics is already the standard error."
+    mean = "That is the mean of the statistics. We want their spread."
+    yield Mistake(values.mean(), mean, name="mean")
+    zero = "Your spread is 0, though your resamples differ. Do you keep the statistic of each?"
+    yield Mistake(0, zero, name="no-spread")
+    for ddof in (0, 1):
+        sd = values.std(ddof=ddof)
+        around = (
+            "You measure the spread around the original estimate. Use the statistics' own mean."
         )
-    drawn = counts.sum(axis=1)
-    if (drawn == len(labels)).all():
-        return counts
-    if counts.max() == 1:
-        advice = (
-            "None appears twice. A cluster that is drawn twice has to go in twice, and a mask "
-            "such as `np.isin` keeps it only once."
-        )
-    else:
-        advice = "Draw once for each different label. The labels need not be 0, 1, 2 and so on."
-    raise NotYet(
-        f"The data have {len(labels)} clusters, and a resample of yours has "
-        f"{drawn[drawn != len(labels)][0]}. {advice}"
+        about_estimate = np.sqrt(np.sum((values - seen.estimate) ** 2) / (len(values) - ddof))
+        yield Mistake(about_estimate, around, credit, name="around-the-estimate")
+        variance = "That is a variance. A standard error is the root of one."
+        yield Mistake(sd**2, variance, credit, name="variance")
+        for n in sizes:
+            root = f"You divide by the root of n. {already}"
+            yield Mistake(sd / np.sqrt(n), root, credit, name="over-root-n")
+        root = f"You divide by the root of `n_boot`. {already}"
+        yield Mistake(sd / np.sqrt(len(values)), root, credit, name="over-root-n-boot")
+        original = "You count the original sample among the resamples."
+        with_original = np.append(values, seen.estimate).std(ddof=ddof)
+        yield Mistake(with_original, original, credit, name="original-counted")
+        whole = "Your statistics lose their decimals. Do you store them in an array of integers?"
+        yield Mistake(np.trunc(values).std(ddof=ddof), whole, name="stored-as-integers")
+
+
+def expect_spread(seen: Bootstrap, sizes: Sequence[int], credit: float) -> None:
+    """Fail unless the result is the SD of the resamples' statistics, with either divisor.
+
+    `sizes` holds what a student may take for n, and `credit` is what a near miss earns.
+    """
+    se = as_number(seen.result, hint="Return the standard deviation of the statistics.")
+    expect_close(
+        se,
+        min(seen.values.std(), seen.values.std(ddof=1), key=lambda sd: abs(se - sd)),
+        "For the resamples that you drew",
+        mistakes=_spread_mistakes(seen, sizes, credit),
+        otherwise="Do you keep the statistic of every resample, and return the SD of them all?",
+        rtol=1e-5,
     )
