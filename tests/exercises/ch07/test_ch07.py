@@ -129,6 +129,6 @@ def test_the_lessons_anderson_rubin_set_is_that_of_the_exercise():
 
 
 def test_checks_import_no_estimation_library_until_they_need_it():
-    code = "import sys, simfirst.exercises.ch07; print(*sys.modules)"
+    code = "import sys, simfirst.exercises.ch07 as c; c.chapter.exercises; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"linearmodels", "statsmodels"} & set(loaded)

@@ -1,4 +1,4 @@
-"""One 0/1 instrument: simulating a world that has one, and the Wald estimate."""
+"""Simulating a world that has a 0/1 instrument."""
 
 from collections.abc import Iterator
 
@@ -13,23 +13,20 @@ from simfirst.checks import (
     Mistake,
     NotYet,
     Steps,
-    agrees,
     as_array,
     as_parts,
+    case,
     expect_distribution,
     expect_mean,
     expect_rate,
     expect_uses_rng,
+    expect_within_error,
     histogram,
     show,
 )
-from simfirst.exercises.ch07.judging import N_WORLDS, expect_exact, expect_no_bias, illustrated_by
+from simfirst.exercises.ch07 import chapter
 
-LETTER_SHARE = 0.3
-MASKS = (
-    "`z` holds the integers 0 and 1, and NumPy reads integers in square brackets as row numbers: "
-    "`y[z]` repeats rows 0 and 1, and `~z` is −1 or −2. Make a mask with `z == 1` or `z == 0`."
-)
+REST_SD = np.sqrt(5)  # Of `y - effect * d`.
 
 
 def _drawn(answer: Answer, rng: Generator, n: int, effect: float, strength: float) -> list[Array]:
@@ -38,216 +35,115 @@ def _drawn(answer: Answer, rng: Generator, n: int, effect: float, strength: floa
     for name, values in [("d", d), ("z", z)]:
         if not np.isin(values, [0, 1]).all():
             raise NotYet(
-                f"`{name}` should hold only 0 and 1, but yours starts {show(values, 2)}. Is the "
-                "order `(y, d, z)`, and did you turn the comparison into zeros and ones?"
+                f"`{name}` should hold only 0 and 1, but yours starts {show(values[:5], 2)}. Is "
+                "the order `(y, d, z)`, and did you turn the comparison into zeros and ones?",
+                name="not-zeros-and-ones",
             )
     return [y, d, z]
 
 
-def _expect_attendance(d: Array, z: Array, strength: float) -> None:
-    expect_rate(
-        z == 1,
-        LETTER_SHARE,
-        "The share with a letter",
-        too_low="`z` is 1 with probability 0.3.",
-        too_high="`z` is 1 with probability 0.3.",
+def _expect_letters(z: Array) -> None:
+    half = "Half of your people get a letter, as from a fair coin. It should have probability 0.3."
+    most = "Your `z` is 0 with probability 0.3. That should be its chance of being 1."
+    mistakes = [Mistake(0.5, half, name="fair-coin"), Mistake(0.7, most, name="letter-reversed")]
+    question = "Is the order `(y, d, z)`, and is each `z` drawn to be 1 with probability 0.3?"
+    with case(otherwise=question):
+        expect_rate(z == 1, 0.3, "The share with a letter", mistakes=mistakes)
+
+
+def _attendance_mistakes(push: float) -> Iterator[Mistake]:
+    """`push` is what the letter adds for the people in question."""
+    unpushed = stats.norm.sf(1 / np.sqrt(2))
+    if push:
+        idle = "Your letter does not change attendance. Is `strength * z` in the sum?"
+        yield Mistake(unpushed, idle, name="letter-does-nothing")
+        unit = "Your letter acts as if `strength` were 1. Do you multiply `z` by it?"
+        yield Mistake(0.5, unit, name="strength-ignored")
+        return
+    half = "Half attend with no letter. Is the threshold 1, and are the draws normal, not uniform?"
+    yield Mistake(0.5, half, name="half-attend")
+    flipped = "Your people attend as often as they should stay away. Is the comparison `> 1`?"
+    yield Mistake(1 - unpushed, flipped, name="attendance-reversed")
+    narrow = "Attendance is as rare as with one random term. Do you add both u and e₁?"
+    yield Mistake(stats.norm.sf(1), narrow, name="one-term-in-attendance")
+
+
+def _link_mistakes(link: float) -> Iterator[Mistake]:
+    none = "Nothing confounds your world. Is it the same motivation in `d` and in `y`?"
+    yield Mistake(0, none, name="no-confounding")
+    weak = "Your confounding is half of what it should be. Does motivation count twice in `y`?"
+    yield Mistake(link, weak, name="confounding-halved")
+    strong = "Your confounding is too strong. Do `d` and `y` share a noise? Each needs its own."
+    yield Mistake(3 * link, strong, name="confounding-too-strong")
+
+
+def _expect_earnings(y: Array, d: Array, effect: float, push: float) -> None:
+    rest = y - effect * d
+    absent = (
+        "Those who attend do not gain `effect`. Do you multiply it by the 0/1 `d`, and not by `z` "
+        "or by the sum that decides `d`?"
     )
-    advice = "Attendance needs `strength * z`, plus motivation, plus its own noise, to exceed 1."
-    for letter in (0, 1):
-        expect_rate(
-            d[z == letter] == 1,
-            stats.norm.sf(1, loc=strength * letter, scale=np.sqrt(2)),
-            f"At strength {show(strength, 2)}, attendance among those with `z` = {letter}",
-            too_low=advice,
-            too_high=advice,
-        )
-
-
-def _expect_earnings(rest: Array, d: Array, z: Array, strength: float, rng: Generator) -> None:
-    """`rest` is y less the effect of attending, so it should be 2u + e2."""
-    sd = np.sqrt(5)
-    for letter in (0, 1):
-        group = z == letter
-        expect_mean(
-            rest[group],
-            0,
-            f"Among those with `z` = {letter}, the mean of `y - effect * d`",
-            sd=sd,
-            otherwise="The letter changes earnings only through the 0/1 `d`, and by `effect`.",
-        )
-        # The covariance of a standard normal u with the event that u + e1 passes a threshold.
-        link = stats.norm.pdf(1, loc=strength * letter, scale=np.sqrt(2))
-        expect_mean(
-            rest[group] * (d[group] - d[group].mean()),
-            2 * link,
-            f"Among those with `z` = {letter}, the covariance of `d` with `y - effect * d`",
-            sd=sd / 2,
-            mistakes=[
-                Mistake(0, "Nothing confounds your world. Use the same motivation in `d` and `y`."),
-                Mistake(link, "Motivation counts twice in earnings."),
-                Mistake(3 * link, "`d` and `y` share a noise. Draw one for each."),
-            ],
-            otherwise="Motivation, and nothing else, enters both `d` and `y`.",
-        )
-    expect_distribution(
+    expect_mean(
         rest,
-        stats.norm(scale=sd).cdf,
-        f"`y - effect * d` should be normal with SD {show(sd, 3)}; yours has SD "
-        f"{show(rest.std(), 3)}. It is twice the motivation plus a standard normal noise.",
-        histogram(rest, "y − effect × d", expected=rng.normal(scale=sd, size=20_000)),
+        0,
+        "The mean of `y - effect * d`",
+        sd=REST_SD,
+        mistakes=[Mistake(-effect * d.mean(), absent, name="effect-not-of-attending")],
+        otherwise="Does the letter change earnings only through `d`? Does every person have "
+        "draws of their own?",
+    )
+    # The covariance of a standard normal u with the event that u + e1 passes a threshold.
+    link = stats.norm.pdf(1, loc=push, scale=np.sqrt(2))
+    expect_mean(
+        rest * (d - d.mean()),
+        2 * link,
+        "The covariance of `d` with `y - effect * d`",
+        sd=REST_SD / 2,
+        mistakes=_link_mistakes(link),
+        otherwise="Does motivation, and nothing else, enter both `d` and `y`?",
     )
 
 
+def _expect_noise(rest: Array, rng: Generator) -> None:
+    question = "Is it twice the motivation, plus a standard normal noise?"
+    quiet = "Your earnings vary only as much as 2u does. Do you add e₂?"
+    expect_within_error(
+        rest.std(),
+        REST_SD,
+        REST_SD / np.sqrt(2 * len(rest)),
+        "The SD of `y - effect * d`",
+        mistakes=[Mistake(2, quiet, name="no-noise-in-earnings")],
+        otherwise=question,
+    )
+    picture = histogram(rest, "y − effect × d", expected=rng.normal(scale=REST_SD, size=20_000))
+    seen = "`y - effect * d` should be normal, and yours is not."
+    expect_distribution(rest / REST_SD, stats.norm.cdf, seen, picture, otherwise=question)
+
+
+@chapter.exercise(points=2)
 def check_draw_world(answer: Answer, rng: Generator) -> Steps:
-    _drawn(answer, rng, 25, 1.0, 1.0)
-    settings = [
-        (rng.uniform(2, 4), rng.uniform(1.6, 2.2)),
-        (-rng.uniform(1, 2), -rng.uniform(0.4, 1)),
-    ]
-    worlds = [_drawn(answer, rng, 80_000, effect, strength) for effect, strength in settings]
-    for (_, d, z), (_, strength) in zip(worlds, settings):
-        _expect_attendance(d, z, strength)
+    _drawn(answer, rng, 8, 1.0, 1.0)
+    worlds = []
+    for sign, low in [(1, 1.6), (-1, 0.4)]:
+        effect, strength = sign * rng.uniform(2, 4), sign * rng.uniform(low, low + 0.6)
+        y, d, z = _drawn(answer, rng, 50_000, effect, strength)
+        worlds.append((y, d, z, effect, strength))
+        _expect_letters(z)
+        question = "Do `strength * z`, motivation and a noise, drawn for each person, decide `d`?"
+        for letter in (0, 1):
+            with case(f"At strength {show(strength, 2)}", otherwise=question):
+                expect_rate(
+                    d[z == letter] == 1,
+                    stats.norm.sf(1, loc=strength * letter, scale=np.sqrt(2)),
+                    f"Attendance among those with `z` = {letter}",
+                    mistakes=_attendance_mistakes(strength * letter),
+                )
     yield Earned(0.5, "The letter moves attendance as much as it should.")
-    for (y, d, z), (effect, strength) in zip(worlds, settings):
-        _expect_earnings(y - effect * d, d, z, strength, rng)
+    for y, d, z, effect, strength in worlds:
+        for letter in (0, 1):
+            with case(f"Among those with `z` = {letter}"):
+                _expect_earnings(y[z == letter], d[z == letter], effect, strength * letter)
+        _expect_noise(y - effect * d, rng)
     yield Earned(1, "Motivation confounds earnings, and the letter is a valid instrument.")
     expect_uses_rng(lambda g: np.array(_drawn(answer, g, 60, 1.0, 1.0)), rng)
     yield Earned(0.5, "A seed fixes your world.")
-
-
-def _planted(
-    rng: Generator, n: int, share: float, first_stage: float, effect: float, binary: bool
-) -> tuple[Array, Array, Array]:
-    """A sample in which the other causes of y balance exactly, so that Wald is the truth."""
-    z = rng.permutation(np.arange(n) < round(share * n)).astype(int)
-    confounder, noise_d, noise_y = rng.normal(size=(3, n))
-    rest_d, rest_y = confounder + noise_d, 2 * confounder + noise_y
-    d = np.zeros(n, dtype=int if binary else float)
-    for value in (0, 1):
-        group = z == value
-        rest_y[group] -= rest_y[group].mean()
-        if binary:
-            untreated = 0.55 - first_stage * (value - 0.5)
-            d[group] = rest_d[group] > np.quantile(rest_d[group], untreated)
-        else:
-            d[group] = 4 + first_stage * value + rest_d[group] - rest_d[group].mean()
-    return rng.uniform(3, 6) + effect * d + rest_y, d, z
-
-
-def _wald_mistakes(y: Array, d: Array, z: Array, effect: float) -> Iterator[Mistake]:
-    on, off = z == 1, z == 0
-    first_stage = np.polyfit(z, d, 1)[0]
-    yield Mistake(
-        np.polyfit(d, y, 1)[0],
-        "That is OLS, which compares people by their treatment and so keeps the confounding. "
-        "Compare them by the instrument.",
-    )
-    yield Mistake(
-        effect * first_stage,
-        "That is the reduced form, the effect of `z` on `y`. Scale it by how far `z` moves `d`.",
-    )
-    yield Mistake(first_stage, "That is the first stage, the effect of `z` on `d`. What of `y`?")
-    yield Mistake(1 / effect, "Your ratio is upside down: the first stage goes underneath.")
-    yield Mistake(
-        -effect,
-        "The sign is wrong. Subtract the groups in the same order above and below, and take no "
-        "absolute value: a first stage or an effect can be negative.",
-        1,
-    )
-    yield Mistake(
-        (y[on].sum() - y[off].sum()) / (d[on].sum() - d[off].sum()),
-        "You compare sums, or treat the two groups as equal in size. Each needs its own mean.",
-    )
-    yield Mistake(
-        effect * first_stage / d[on].mean(),
-        "You divide by the mean of `d` where `z` is 1. But `d` is not zero in the other group: "
-        "the first stage is a difference too.",
-    )
-    yield Mistake(y[on].mean() / d[on].mean(), "That uses one group. Wald compares the two.")
-    yield Mistake(
-        effect * d.std() / y.std(), "That is a ratio of correlations, which has no units."
-    )
-    for power in (1, -1):
-        yield Mistake(
-            effect * (len(z) / (len(z) - 1)) ** power,
-            "One of your two parts divides by n and the other by n − 1, as `np.var` and `np.cov` "
-            "do by default.",
-            1.5,
-        )
-    for ones, zeros in [(z, 1 - z), (z, ~z), (z, off), (on, ~z), (on, 1 - z)]:
-        gap_y, gap_d = (v[ones].mean() - v[zeros].mean() for v in (y, d))
-        yield Mistake(gap_y / gap_d, MASKS, 1)
-
-
-def _right_with_booleans(answer: Answer, y: Array, d: Array, z: Array, effect: float) -> bool:
-    try:
-        return agrees(answer.number(y, d, z == 1), effect)
-    except NotYet:
-        return False
-
-
-def _refuse_per_protocol(answer: Answer, rng: Generator) -> None:
-    """This mistake needs a 0/1 treatment. With a continuous one it shows only as NaN."""
-    effect = rng.uniform(1.3, 3)
-    y, d, z = _planted(rng, 60, 0.7, 0.45, effect, binary=True)
-    try:
-        seen = answer.number(y, d, z)
-    except NotYet:
-        return
-    obeyed = d == z
-    if agrees(seen, np.polyfit(d[obeyed], y[obeyed], 1)[0]):
-        raise NotYet(
-            f"With a 0/1 treatment whose true effect is {show(effect)}, you return {show(seen)}. "
-            "That is the per-protocol comparison, of the rows where `d` equals `z`. Those people "
-            "chose to obey, so the two groups are no longer alike. Keep every row."
-        )
-
-
-def _expect_wald(answer: Answer, y: Array, d: Array, z: Array, effect: float) -> None:
-    try:
-        expect_exact(
-            answer.number(y, d, z, hint="Return the estimate alone."),
-            effect,
-            f"In a sample built so that Wald finds the true effect exactly ({len(z)} rows, "
-            f"{z.sum()} with `z` = 1, first stage {show(np.polyfit(z, d, 1)[0], 2)}),",
-            lambda: _wald_mistakes(y, d, z, effect),
-            "Split the rows by `z`, and compare the means of `y` and of `d`. Don't round.",
-        )
-    except NotYet as failure:
-        if MASKS not in failure.message and _right_with_booleans(answer, y, d, z, effect):
-            message = f"{failure.message} Your code works only if `z` is True or False. {MASKS}"
-            raise NotYet(message, credit=1) from None
-        if not np.isin(d, [0, 1]).all():
-            message = f"Here `d` is continuous, not 0 or 1. {failure.message}"
-            raise NotYet(message, credit=failure.credit) from None
-        raise
-
-
-def check_wald(answer: Answer, rng: Generator) -> Steps:
-    def many_worlds() -> None:
-        n, share, first_stage, effect = 200, 0.3, 3, rng.uniform(1.5, 2.5)
-        z = (rng.random((N_WORLDS, n)) < share).astype(int)
-        confounder, noise_d, noise_y = rng.normal(size=(3, N_WORLDS, n))
-        d = 4 + first_stage * z + confounder + noise_d
-        y = 3 + effect * d + 2 * confounder + noise_y
-        estimates = np.array([answer.number(*world) for world in zip(y, d, z)])
-        expect_no_bias(estimates, effect, np.sqrt(5 / (n * share * (1 - share))) / first_stage)
-
-    # Rows, share with z = 1, first stage, sign of the effect, and whether d is 0/1.
-    cases = [
-        (23, 0.3, 1.7, 1, False),
-        (60, 0.7, 0.45, 1, True),
-        (41, 0.6, -0.8, 1, False),
-        (150, 0.2, -0.35, -1, True),
-        (12, 0.5, 2.5, -1, False),
-        (2500, 0.15, 0.03, 1, False),
-    ]
-    _refuse_per_protocol(answer, rng)
-    with illustrated_by(many_worlds):
-        for n, share, first_stage, sign, binary in cases:
-            effect = sign * rng.uniform(1.3, 3)
-            sample = _planted(rng, n, share, first_stage * rng.uniform(0.9, 1.1), effect, binary)
-            _expect_wald(answer, *sample, effect)
-    yield Earned(2, "You find the planted effect, with unequal groups and either sign.")
-    many_worlds()
-    yield Earned(1, f"Over {N_WORLDS} confounded worlds, your estimates centre on the truth.")
