@@ -82,5 +82,6 @@ def test_ice_curves_agree_with_scikit_learn(fitted):
 def test_only_the_networks_exercise_needs_pytorch():
     names = ["imports", *exercises(CHAPTER)]
     assert [name for name in names if "torch" in cells(CHAPTER)[name].source] == ["input_gradients"]
-    code = "import sys, simfirst.exercises.ch16; sys.exit('torch' in sys.modules)"
+    load = "from simfirst.exercises.ch16 import chapter; chapter.exercises"
+    code = f"import sys; {load}; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,84 +1,103 @@
-"""A network's slopes in natural units, against finite differences in double precision."""
+"""A network's slopes in natural units, against those of the same weights in double precision."""
 
-import copy
-from typing import Any
+from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
 
-from simfirst.checks import Answer, Array, Earned, Mistake, NotYet, Steps, agrees, expect_close
+from simfirst.checks import (
+    Answer,
+    Array,
+    Earned,
+    Mistake,
+    Steps,
+    agrees,
+    as_array,
+    case,
+    expect_close,
+)
+from simfirst.exercises.ch16 import chapter, probes
 
 
-def _network(p: int) -> Any:
-    from torch import nn
+class Planted:
+    """The weights of a small network, and the units of its features and its outcome."""
 
-    layers = nn.Linear(p, 8), nn.Tanh(), nn.Linear(8, 8), nn.Tanh(), nn.Linear(8, 1)
-    model = nn.Sequential(*layers).eval()
-    for layer in layers[::2]:
-        nn.init.xavier_uniform_(layer.get_parameter("weight"))
-    return model
+    def __init__(self, rng: Generator, p: int, widest: float) -> None:
+        sizes = list(pairwise([p, 8, 8, 1]))
+        self.weights = [rng.normal(0, n_in**-0.5, (n_out, n_in)) for n_in, n_out in sizes]
+        self.biases = [rng.normal(0, 0.3, n_out) for _, n_out in sizes]
+        spreads = rng.permutation(np.geomspace(0.2, widest, p))
+        self.x_sd = (spreads * rng.uniform(1, 1.5, p)).round(2)
+        self.x_mean = (self.x_sd * rng.uniform(1, 3, p)).round(2)
+        self.y_sd = round(rng.uniform(20, 50), 1)
+        self.units = self.y_sd / self.x_sd
 
+    def output(self, Z: Array) -> Array:
+        for weight, bias in zip(self.weights[:-1], self.biases):
+            Z = np.tanh(Z @ weight.T + bias)
+        return Z @ self.weights[-1].T + self.biases[-1]
 
-def _outputs_and_slopes(model: Any, Z: Array) -> tuple[Array, Array]:
-    import torch
+    def slopes(self, Z: Array) -> Array:
+        """By an imaginary step, which loses no digits to a subtraction."""
+        return np.hstack([self.output(Z + 1e-9j * h).imag for h in np.eye(Z.shape[1])]) / 1e-9
 
-    precise = copy.deepcopy(model).double().requires_grad_(False)
-
-    def output(rows: Array) -> Array:
-        return precise(torch.tensor(rows)).numpy()
-
-    nudges = 1e-5 * np.eye(Z.shape[1])
-    return output(Z), np.hstack([(output(Z + h) - output(Z - h)) / 2e-5 for h in nudges])
-
-
-def check_input_gradients(answer: Answer, rng: Generator) -> Steps:
-    for n, p in [(7, 3), (20, 5), (1, 2)]:
-        model, Z = _network(p), rng.normal(size=(n, p))
-        x_sd = rng.permutation(np.geomspace(0.2, 30, p)) * rng.uniform(1, 1.5, p)
-        x_mean, y_sd = x_sd * rng.uniform(1, 3, p), float(rng.uniform(20, 50))
-        X, units = x_mean + x_sd * Z, y_sd / x_sd
-        output, slopes = _outputs_and_slopes(model, Z)
-        unscaled = _outputs_and_slopes(model, X)[1]
-
-        hint = "Return one slope for each row and each feature, without averaging."
-        seen = answer.array(model, X, x_mean, x_sd, y_sd, shape=(n, p), hint=hint)
-        # Single precision is good to a fixed share of each column's scale, not of each entry.
-        atol: Any = 5e-4 * units
-        if agrees(seen, slopes * units, 2e-3, atol):
-            continue
-        ratios = seen / (output * slopes)
-        if n > 1 and ratios.any() and agrees(ratios, np.median(ratios, axis=0), 0.02):
-            raise NotYet(
-                "Each row of yours is multiplied by the network's output, as happens when you "
-                "differentiate a squared loss. Differentiate the prediction itself."
-            )
-        chain = "By the chain rule, multiply by `y_sd` and divide by `x_sd`."
-        raw = "You feed the network `X` as it is. It was trained on standardised features."
-        mistakes = [
-            Mistake(slopes, f"Those are slopes in standardised units. {chain}", 1.5),
-            Mistake(slopes / x_sd, f"Your outcome is still standardised. {chain}", 1.5),
-            Mistake(slopes * y_sd, f"Your features are still standardised. {chain}", 1.5),
-            Mistake(slopes / units, f"Your factor is upside down. {chain}", 1.5),
-            Mistake(slopes * y_sd * x_sd, f"You multiply by both SDs. {chain}", 1.5),
-            Mistake(
-                slopes * units / n,
-                "Yours are n times too small: you differentiate the mean of the predictions. "
-                "Their sum gives each row its own slope.",
-                1.5,
-            ),
-            Mistake(np.abs(slopes) * units, "Keep the signs.", 1.5),
-        ]
-        # These differ in size from the truth, so each must also match on a scale of its own.
-        mistakes = [m for m in mistakes if agrees(seen, m.value, 2e-3, 1e-4 * abs(m.value).max())]
-        mistakes += [Mistake(unscaled * units, raw), Mistake(unscaled, raw)]
-        expect_close(
-            seen,
-            slopes * units,
-            f"For {n} row(s) of {p} features",
-            mistakes=mistakes,
-            otherwise="Standardise the rows by `x_mean` and `x_sd`, differentiate the sum of the "
-            "outputs with respect to them, and then change the units.",
-            rtol=2e-3,
-            atol=atol,
+    def mistakes(self, X: Array, Z: Array) -> Iterator[Mistake]:
+        slopes, units, x_sd, y_sd = self.slopes(Z), self.units, self.x_sd, self.y_sd
+        both = "Those are slopes in standardised units. Put both sides into real units."
+        yield Mistake(slopes, both, 1.5, name="standardised-units")
+        outcome = "Your outcome is still standardised. One SD of it is `y_sd` real units."
+        yield Mistake(slopes / x_sd, outcome, 1.5, name="outcome-standardised")
+        features = "Your features are still standardised. One real unit is `1 / x_sd` SDs."
+        yield Mistake(slopes * y_sd, features, 1.5, name="features-standardised")
+        for factor in (1 / units, y_sd * x_sd, 1 / (y_sd * x_sd)):
+            turned = "An SD is on the wrong side of your fraction. A slope is outcome per feature."
+            yield Mistake(slopes * factor, turned, 1.5, name="factor-upside-down")
+        twice = "You divide by `x_sd` twice. Does the gradient already pass through that division?"
+        yield Mistake(slopes * units / x_sd, twice, 1.5, name="scaled-twice")
+        yield Mistake(
+            slopes * units / len(X),
+            "Yours are n times too small, as when you differentiate the mean of the predictions. "
+            "Their sum gives each row its own slope.",
+            1.5,
+            name="mean-of-outputs",
         )
+        signs = "You drop the signs of the slopes. Keep them."
+        yield Mistake(np.abs(slopes) * units, signs, 1.5, name="absolute")
+        for factor in (1, units):
+            raw = "You feed the network `X` as it is. It was trained on standardised features."
+            yield Mistake(self.slopes(X) * factor, raw, name="raw-inputs")
+            for share in (2, 2 / len(X)):
+                squared = "You differentiate a squared output. Differentiate the prediction itself."
+                value = share * self.output(Z) * slopes * factor
+                yield Mistake(value, squared, name="squared-output")
+        centre = "You divide the features by `x_sd`, but don't subtract `x_mean` first."
+        yield Mistake(self.slopes(X / x_sd) * units, centre, name="not-centred")
+
+
+@chapter.exercise(points=3)
+def check_input_gradients(answer: Answer, rng: Generator) -> Steps:
+    # Small units come first. In large ones, raw features would flatten every tanh and show nothing.
+    for n, p, widest in [(4, 3, 0.6), (20, 5, 30), (1, 2, 30), (4, 4, 30), (3, 1, 30)]:
+        net, Z = Planted(rng, p, widest), rng.normal(size=(n, p)).round(1)
+        X, model = net.x_mean + net.x_sd * Z, answer.ask(probes.network, net.weights, net.biases)
+        pooled = "You return one slope for each feature. Each row has slopes of its own."
+        with case(f"For {n} row(s) of {p} feature(s)"):
+            result = answer(model, X, net.x_mean, net.x_sd, net.y_sd)
+            seen = as_array(result, (n, p), mistakes=[Mistake((p,), pooled, name="rows-pooled")])
+            expect_close(
+                seen,
+                net.slopes(Z) * net.units,
+                # These differ in size from the truth, so each must match on a scale of its own.
+                mistakes=(
+                    mistake
+                    for mistake in net.mistakes(X, Z)
+                    if agrees(seen, mistake.value, 2e-3, 1e-3 * np.abs(mistake.value).max())
+                ),
+                otherwise="Do you standardise the rows, differentiate the sum of the outputs with "
+                "respect to them, and then change the units?",
+                rtol=2e-3,
+                # Single precision is good to a fixed share of a column's scale, not of an entry.
+                atol=5e-4 * net.units,  # type: ignore[arg-type]
+            )
     yield Earned(3, "Your slopes are those of the prediction, in the units of the data.")

@@ -5,9 +5,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from simfirst.checks import Array
+from simfirst.checks import Array, Routine
 
 Predict = Callable[[Array], Array]
+
+INSPECTION = (Routine("`sklearn.inspection`", "sklearn.inspection.*"),)
 
 
 def as_predict(formula: Callable[..., Array], p: int) -> Predict:
@@ -27,4 +29,5 @@ def as_predict(formula: Callable[..., Array], p: int) -> Predict:
 
 def correlated(rng: Generator, n: int, p: int) -> Array:
     """Columns that share a factor, and whose means are far from zero."""
-    return 0.7 * (rng.normal(size=(n, p)) + rng.normal(size=(n, 1))) + rng.uniform(1, 2, p)
+    spread = 0.7 * (rng.normal(size=(n, p)) + rng.normal(size=(n, 1)))
+    return (spread + rng.uniform(1, 2, p)).round(2)

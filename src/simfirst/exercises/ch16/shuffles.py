@@ -1,4 +1,7 @@
-"""Permutation importance, against its exact mean and spread over all possible shuffles."""
+"""Permutation importance, worked out exactly from the rows that the answer has predicted."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
@@ -10,27 +13,28 @@ from simfirst.checks import (
     Mistake,
     NotYet,
     Steps,
+    case,
+    expect_close,
     expect_uses_rng,
-    expect_within_error,
 )
-from simfirst.exercises.ch16.models import as_predict
+from simfirst.exercises.ch16 import chapter
+from simfirst.exercises.ch16.models import INSPECTION, as_predict
 
-N_ROWS, N_REPEATS = 40, 200
+N, P = 30, 6
 
 
 class World:
-    """Columns 1 and 2 are twins whose large coefficients nearly cancel. Column 4 is ignored.
+    """A linear model that ignores column 4, and has the wrong sign for column 3.
 
-    The model has the wrong sign for column 3, so shuffling that column lowers its error.
+    No column repeats a value, so every value tells which row it came from. The last column is in
+    no group, so it tells whose outcome a predicted row belongs to.
     """
 
     def __init__(self, rng: Generator) -> None:
-        self.X = rng.normal(size=(N_ROWS, 5))
-        self.X[:, 2] = self.X[:, 1] + 0.1 * rng.normal(size=N_ROWS)
-        self.weights = np.array([2, 6, -4, 1.5, 0]) * rng.uniform(1, 2)
-        self.residuals = rng.normal(size=N_ROWS) - 2 * self.weights[3] * self.X[:, 3]
+        self.X = np.column_stack([rng.choice(400, N, replace=False) / 100 - 2 for _ in range(P)])
+        self.weights = np.array([2, 3, -4, 1.5, 0, 1]) * rng.uniform(1, 2)
+        self.residuals = rng.normal(size=N) - 2 * self.weights[3] * self.X[:, 3]
         self.y = self.X @ self.weights + self.residuals
-        self.baseline = float(np.mean(self.residuals**2))
         self.asked: list[Array] = []
 
     def ask(self, answer: Answer, groups: list[list[int]], rng: Generator, n_repeats: int) -> Array:
@@ -38,111 +42,158 @@ class World:
             self.asked.append(np.column_stack(columns))
             return self.asked[-1] @ self.weights
 
-        self.asked.clear()
-        arguments = as_predict(formula, 5), self.X, self.y, groups, rng, n_repeats
-        return answer.array(*arguments, shape=(len(groups),), hint="Return one for each group.")
-
-    def rise(self, group: list[int]) -> tuple[float, float]:
-        """The mean rise in MSE over all shuffles, and the standard error of `N_REPEATS` of them."""
-        part = self.X[:, group] @ self.weights[group]
-        # Entry (i, k) is row i's squared error when it is given row k's values.
-        pairs = ((self.residuals + part)[:, None] - part) ** 2
-        centred = pairs - pairs.mean(axis=0) - pairs.mean(axis=1)[:, None] + pairs.mean()
-        variance = np.sum(centred**2) / (N_ROWS - 1) / N_ROWS**2
-        return pairs.mean() - self.baseline, np.sqrt(variance / N_REPEATS)
+        self.asked = [np.empty((0, P))]
+        arguments = as_predict(formula, P), self.X, self.y, groups, rng, n_repeats
+        hint = "Return one number for each group, averaged over the repeats."
+        return answer.array(*arguments, shape=(len(groups),), hint=hint)
 
 
-def _expect_shuffles(world: World, groups: list[list[int]]) -> None:
-    rows = np.vstack(world.asked) if world.asked else np.empty((0, 5))
-    if len(rows) < N_ROWS * N_REPEATS * len(groups):
-        raise NotYet(
-            f"You predict {len(rows):,} rows in all, too few for {N_REPEATS} shuffles of "
-            f"{N_ROWS} rows for each of {len(groups)} groups. One shuffle is noisy: repeat it."
-        )
-    copies = np.repeat(np.sort(world.X, axis=0), len(rows) // N_ROWS, axis=0)
+@dataclass(frozen=True)
+class Moves:
+    """The predicted rows in which one group had moved. A row that stays put changes no error."""
+
+    before: Array  # Each row's error, as it is and as it was predicted.
+    after: Array
+    table: Array  # Which of the predicted tables it was in.
+
+    @property
+    def n_shuffles(self) -> int:
+        """A shuffle leaves one row in place on average, so a few shuffles never leave N."""
+        return -(-len(self.after) // N)
+
+    def mean(self, changes: Array) -> float:
+        return float(changes.sum() / N / self.n_shuffles)
+
+    @property
+    def rises(self) -> Array:
+        """The rise in the mean squared error, in each table."""
+        return np.bincount(self.table, self.after**2 - self.before**2)[np.unique(self.table)] / N
+
+
+def _sources(world: World, groups: list[list[int]]) -> Array:
+    """The row of `X` from which each predicted value came."""
+    rows = np.vstack(world.asked)
+    copies = np.repeat(np.sort(world.X, axis=0), len(rows) // N, axis=0)
     if not np.array_equal(np.sort(rows, axis=0), copies):
         raise NotYet(
             "The columns that you predict from are not rearrangements of those of `X`. A shuffle "
-            "uses each value once, in its own column: no means, zeros or draws with replacement."
+            "uses each value once, in its own column: no means, zeros or draws with replacement.",
+            name="not-a-shuffle",
         )
-    # Which row of X each entry came from.
     sources = (rows[:, None, :] == world.X).argmax(axis=1)
-    n_distinct = len(np.unique(sources, axis=0))
-    if n_distinct == N_ROWS:
+    moved = sources != sources[:, -1:]
+    if not moved.any():
         raise NotYet(
-            "You only ever predict from the rows of `X` as they are. Indexing with a list makes a "
-            "copy, so shuffling `changed[:, group]` in place does nothing: assign to it."
+            "You only ever predict from rows of `X` as they are. Do you reorder the group's "
+            "columns alone, and assign them? `changed[:, group]` makes a copy, so shuffling that "
+            "in place does nothing.",
+            name="nothing-shuffled",
         )
-    for group in groups:
-        if np.ptp(sources[:, group], axis=1).any():
+    for columns in (np.flatnonzero(row).tolist() for row in np.unique(moved, axis=0)[::-1]):
+        if len(columns) > 1 and not any(set(columns) <= set(group) for group in groups):
             raise NotYet(
-                f"You shuffle the columns {group} apart, which makes rows that could not exist. "
-                "Draw one order of the rows, and use it for every column in the group."
+                f"You predict with columns {columns} out of place, and no group holds them all.",
+                diagnosis="While you shuffle one group, other columns are shuffled too. Is an "
+                "earlier group still shuffled? Start from a fresh copy of `X` each time.",
+                name="not-restored",
             )
-    if max(len(set(row)) for row in sources.tolist()) > 2:
+    if (np.diff(np.sort(sources), axis=1).astype(bool).sum(axis=1) > 1).any():
         raise NotYet(
-            "While you shuffle one group, an earlier one is still shuffled. Start from a fresh "
-            "copy of `X` each time."
+            "You shuffle a group's columns apart, which makes rows that could not exist. Draw one "
+            "order of the rows, and use it for every column in the group.",
+            name="columns-shuffled-apart",
         )
-    if n_distinct <= N_ROWS * (len(groups) + 1):
+    return sources
+
+
+def _moves(world: World, sources: Array, group: list[int], n_repeats: int) -> Moves:
+    moved = sources != sources[:, -1:]
+    at = np.flatnonzero((moved == np.isin(range(P), group)).all(axis=1))
+    if not len(at):
+        raise NotYet(
+            f"You never predict with the columns {group} shuffled, all at once. A group is a list "
+            "of column numbers, and all of them move together.",
+            name="group-never-shuffled",
+        )
+    owner, predicted = sources[at, -1], np.vstack(world.asked)[at] @ world.weights
+    moves = Moves(world.residuals[owner], world.y[owner] - predicted, at // N)
+    if moves.n_shuffles < n_repeats:
+        raise NotYet(
+            f"You shuffle the group {group} {moves.n_shuffles} time(s). One shuffle is noisy: "
+            "repeat it `n_repeats` times.",
+            name="too-few-shuffles",
+        )
+    if len(np.unique(sources[at], axis=0)) <= N < len(at) and n_repeats > 1:
         raise NotYet(
             "Every repeat uses the same shuffle, so their mean is as noisy as one. Draw a new "
-            "order from `rng` inside the loop, and set no seed there."
+            "order from `rng` inside the loop, and set no seed there.",
+            name="same-shuffle",
         )
+    return moves
 
 
-def _expect_every_repeat(world: World, n_repeats: int) -> None:
-    """After a call with one group. A shuffle moves all but a few of the rows."""
-    rows = np.vstack(world.asked)
-    n_moved = np.sum(~(rows[:, None, :] == world.X).all(axis=2).any(axis=1))
-    if n_moved <= N_ROWS * (n_repeats - 1):
-        raise NotYet(f"With `n_repeats={n_repeats}` you make fewer than {n_repeats} shuffles.")
+def _mistakes(world: World, moves: list[Moves], rise: Array, n_repeats: int) -> Iterator[Mistake]:
+    before = np.mean(world.residuals**2)
+    level = "That is the error after the shuffle. Subtract the error before it."
+    yield Mistake(rise + before, level, 0.5, name="no-baseline")
+    yield Mistake(-rise, "Your sign is reversed: after minus before.", 0.5, name="opposite-sign")
+    for positive in (np.abs(rise), rise.clip(0)):
+        keep = "A shuffle can lower the error. Return that change too, with its sign."
+        yield Mistake(positive, keep, 0.5, name="never-negative")
+    for ratio in (rise / before, 1 + rise / before, rise / world.y.var()):
+        relative = "Your importances are ratios. Return the difference of two mean squared errors."
+        yield Mistake(ratio, relative, name="ratio")
+    roots = np.array([np.sqrt(before + m.rises).mean() for m in moves]) - np.sqrt(before)
+    yield Mistake(roots, "You take the root of each error. Use the MSE itself.", name="root")
+    absolute = np.array([m.mean(np.abs(m.after) - np.abs(m.before)) for m in moves])
+    yield Mistake(absolute, "You use absolute errors. Square them.", name="absolute")
+    for total in (N * rise, n_repeats * rise, n_repeats * (rise + before) - before):
+        yield Mistake(total, "You take a sum where we want a mean.", 0.5, name="sum")
+    shift = np.array([m.mean((m.after - m.before) ** 2) for m in moves])
+    for value in (shift, shift - before):
+        yield Mistake(
+            value,
+            "You measure how far the predictions move from the first ones. Measure both errors "
+            "against `y`.",
+            name="against-the-predictions",
+        )
+    last = "Only your last shuffle counts. Average over all the repeats."
+    yield Mistake(np.array([m.rises[-1] for m in moves]), last, name="last-shuffle")
+    running = np.cumsum(rise)
+    for value in (
+        running,
+        running / np.arange(1, len(rise) + 1),
+        np.cumsum(rise + before) - before,
+    ):
+        over = "Each importance holds those of the earlier groups. Start afresh for each group."
+        yield Mistake(value, over, name="carried-over")
 
 
 def _expect_importance(
-    answer: Answer, world: World, groups: list[list[int]], rng: Generator
+    answer: Answer, world: World, groups: list[list[int]], rng: Generator, n_repeats: int
 ) -> None:
-    seen = world.ask(answer, groups, rng, N_REPEATS)
-    _expect_shuffles(world, groups)
-    before = world.baseline
-    for value, group in zip(seen, groups):
-        rise, se = world.rise(group)
-        if value > 20 * (rise + before):
-            raise NotYet(f"Your importance for {group} is far too large. Is a mean still a sum?")
-        signs = [Mistake(-rise, "Your sign is reversed: after less before.", 0.5)]
-        if rise < 0:
-            keep = "A shuffle can lower the error against `y`. Return that change, with its sign."
-            signs = [Mistake(-rise, keep, 0.5), Mistake(0, keep, 0.5)]
-        expect_within_error(
-            value,
+    with case(f"With the groups {groups} and `n_repeats={n_repeats}`"):
+        seen = world.ask(answer, groups, rng, n_repeats)
+        sources = _sources(world, groups)
+        moves = [_moves(world, sources, group, n_repeats) for group in groups]
+        rise = np.array([m.mean(m.after**2 - m.before**2) for m in moves])
+        expect_close(
+            seen,
             rise,
-            se,
-            f"Your importance for the group {group}",
-            slack=1e-6,
-            mistakes=[
-                Mistake(
-                    rise + before,
-                    "That is the error after the shuffle. Take off the error before it.",
-                    0.5,
-                ),
-                *signs,
-                Mistake(1 + rise / before, "That is a ratio. Return the difference."),
-                Mistake(np.sqrt(rise + before) - np.sqrt(before), "Use the MSE, without a root."),
-            ],
-            otherwise="Measure both errors against `y`, not against the first predictions, and "
-            "take the mean over the repeats.",
+            "For the shuffles that you made",
+            mistakes=_mistakes(world, moves, rise, n_repeats),
+            otherwise="Do you measure both errors against `y`, and average over the repeats?",
         )
 
 
+@chapter.exercise(points=3, banned=INSPECTION)
 def check_group_importance(answer: Answer, rng: Generator) -> Steps:
     world = World(rng)
-    for n_repeats in (1, 2, 3):  # The first calls are watched, which is slow, so they are small.
-        world.ask(answer, [[0]], rng, n_repeats)
-    _expect_importance(answer, world, [[4], [0], [3], [1]], rng)
-    world.ask(answer, [[0]], rng, 3)
-    _expect_every_repeat(world, 3)
+    _expect_importance(answer, world, [[1], [4], [3], [0]], rng, 3)
+    _expect_importance(answer, world, [[2]], rng, 1)
     yield Earned(1.5, "A column's importance is the mean rise in error when it is shuffled.")
-    _expect_importance(answer, world, [[1, 2], [3, 0], [4]], rng)
+    _expect_importance(answer, world, [[1, 2], [4, 0, 3]], rng, 5)
+    _expect_importance(answer, world, [[0], [1], [0, 1]], rng, 2)
     yield Earned(1, "The columns of a group move together.")
     expect_uses_rng(lambda generator: world.ask(answer, [[0], [3]], generator, 2), rng)
     yield Earned(0.5, "A seed fixes your result.")

@@ -1,0 +1,112 @@
+"""Shapley values, of a model for which they are known without listing any set of features."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from simfirst.checks import (
+    Answer,
+    Array,
+    Earned,
+    Mistake,
+    Routine,
+    Steps,
+    agrees,
+    case,
+    expect_close,
+    show,
+)
+from simfirst.exercises.ch16 import chapter
+from simfirst.exercises.ch16.models import as_predict, correlated
+
+
+class Product:
+    """The model prod(a + b x²), whose Shapley values are an integral and need no coalitions.
+
+    Let each feature be known with probability t. By Owen's theorem, a feature's Shapley value is
+    its expected gain, averaged over t from 0 to 1. A `b` of zero makes a feature idle.
+    """
+
+    def __init__(self, rng: Generator, p: int) -> None:
+        self.a, self.b = rng.uniform(0.5, 1, p), rng.uniform(0.2, 0.5, p) * (np.arange(p) != 3)
+        self.predict = as_predict(lambda *x: self.factors(np.column_stack(x)).prod(axis=1), p)
+
+    def factors(self, rows: Array) -> Array:
+        return self.a + self.b * rows**2
+
+    def gains(self, row: Array, background: Array, t: float) -> Array:
+        change = self.factors(row) - self.factors(background)
+        blend = self.factors(background) + t * change
+        return np.mean(change * blend.prod(axis=1, keepdims=True) / blend, axis=0)
+
+    def shares(self, row: Array, background: Array) -> Array:
+        points, weights = np.polynomial.legendre.leggauss(4)  # Exact for up to eight features.
+        return weights / 2 @ [self.gains(row, background, (x + 1) / 2) for x in points]
+
+
+def _mistakes(model: Product, row: Array, background: Array, seen: Array) -> Iterator[Mistake]:
+    (n, p), expected = background.shape, model.shares(row, background)
+    yield Mistake(
+        model.shares(row, background.mean(axis=0)[None]),
+        "You fill unknown features with their means. Predict for every background row, and "
+        "average the predictions.",
+        0.5,
+        name="mean-row",
+    )
+    zeros = "You fill unknown features with zeros. Take them from the background rows."
+    yield Mistake(model.shares(row, np.zeros((1, p))), zeros, name="zeros")
+    for t, place in enumerate(["first", "last"]):
+        end = f"That is each feature's gain when it is {place}. Average over all its places."
+        yield Mistake(model.gains(row, background, t), end, name="first-or-last-gain")
+    yield Mistake(
+        model.gains(row, background, 0.5),
+        "You weight every set equally. It is the orders that are equally likely, and very small "
+        "and very large sets occur in more of them.",
+        name="sets-weighted-equally",
+    )
+    yield Mistake(
+        -expected,
+        "Your signs are reversed. Is each rise with the feature minus without it, and do the "
+        "features in the set come from `row`?",
+        name="opposite-sign",
+    )
+    total = "You add up the rises, and don't weight them. We want their mean over the orders."
+    yield Mistake(expected * math.factorial(p), total, name="sum-of-rises")
+    rows = "You add up the background rows' predictions. Average them."
+    yield Mistake(expected * n, rows, name="sum-of-rows")
+    empty = "You count the empty set as 0. Its value is the background's mean prediction."
+    yield Mistake(expected + model.predict(background).mean() / p, empty, name="empty-set-is-zero")
+    if agrees(seen.sum(), expected.sum()):
+        yield Mistake(
+            seen,
+            "Your shares add up to the right total, but divide it differently. Do you use every "
+            "order, and credit each rise to the feature that joined, not to its place?",
+            name="other-division",
+        )
+
+
+def _expect_shapley(answer: Answer, rng: Generator, p: int, n: int) -> None:
+    model, background = Product(rng, p), correlated(rng, n, p)
+    row, hint = rng.uniform(2.5, 4, p).round(1), "Return one value for each feature."
+    expected = model.shares(row, background)
+    with case(f"With {p} feature(s) and {n} background row(s)"):
+        seen = answer.array(model.predict, row, background, shape=(p,), hint=hint)
+        expect_close(
+            seen,
+            expected,
+            mistakes=_mistakes(model, row, background, seen),
+            otherwise=f"Do your shares add up to {show(expected.sum())}, the prediction minus the "
+            "background's mean prediction? Does every set start from a fresh copy of `background`?",
+        )
+
+
+@chapter.exercise(points=3, banned=[Routine("the `shap` library", "shap.*")])
+def check_shapley(answer: Answer, rng: Generator) -> Steps:
+    for p, n in [(2, 5), (2, 1), (1, 5)]:
+        _expect_shapley(answer, rng, p, n)
+    yield Earned(1, "With two features, you average the two orders.")
+    for p, n in [(3, 10), (4, 4), (5, 12)]:
+        _expect_shapley(answer, rng, p, n)
+    yield Earned(2, "Your shares are exact, add up to the gap, and give an idle feature nothing.")
