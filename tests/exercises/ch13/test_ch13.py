@@ -15,7 +15,7 @@ from torch.utils.data import DataLoader
 
 from assignments import CHAPTERS, judge, read, samples, solution
 from simfirst import datasets
-from simfirst.exercises.ch13 import trained
+from simfirst.exercises.ch13 import politics, prices
 
 CHAPTER = "13-pytorch"
 
@@ -54,15 +54,15 @@ def test_the_class_loss_is_the_weighted_log_loss_of_scikit_learn():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_the_simulated_voters_are_standardised_and_defeat_logistic_regression(seed):
-    X, labels = trained.voters(np.random.default_rng(seed), 5000)
+    X, labels = politics.voters(np.random.default_rng(seed), 5000)
     np.testing.assert_allclose([X.mean(axis=0), X.std(axis=0) - 1], 0, atol=0.07)
-    assert LogisticRegression().fit(X, labels).score(X, labels) < trained.POLITICS_TARGET - 0.1
+    assert LogisticRegression().fit(X, labels).score(X, labels) < politics.TARGET - 0.1
 
 
 def test_the_linear_model_prices_about_75_per_cent_as_the_prompt_says():
     verdict = judge(CHAPTER, "fit_prices", solution(CHAPTER, "fit_prices"))
     network, linear = map(float, re.findall(r"(\d+\.\d)%", verdict.earned[-1]))
-    assert 73.5 < linear < 76.5 < 100 * trained.PRICE_TARGET < network
+    assert 73.5 < linear < 76.5 < 100 * prices.TARGET < network
 
 
 def test_the_lesson_scores_each_network_on_held_out_rows_beside_a_linear_model():
@@ -103,7 +103,9 @@ class Refuse(TorchFunctionMode):
         raise SystemExit(f"importing the checks calls {function}")
 
 with Refuse():
-    import simfirst.exercises.ch13
+    from simfirst.exercises.ch13 import chapter
+
+    assert chapter.exercises
 """
 
 

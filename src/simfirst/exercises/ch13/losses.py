@@ -1,96 +1,162 @@
 """A weighted classification loss, judged by its value and against finite differences."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
 import numpy as np
-import torch
 from numpy.random import Generator
 from scipy.special import log_softmax, softmax
-from torch import Tensor
 
 from simfirst.checks import (
     Answer,
     Array,
+    Cause,
     Earned,
     Mistake,
     NotYet,
     Steps,
+    agrees,
     as_number,
+    case,
+    diagnosed,
     expect_close,
+    passes,
 )
-from simfirst.exercises.ch13 import probes
-from simfirst.exercises.ch13.networks import through
+from simfirst.exercises.ch13 import chapter, probes
+from simfirst.exercises.ch13.shared import BROADCAST, expect_true_slope, run
 
 
-def _surprise(log_p: Array, labels: Array) -> Array:
-    return -log_p[np.arange(len(labels)), labels]
+@dataclass(frozen=True)
+class _Survey:
+    """Weighted rows, and the weight and bias of the linear model that classifies them."""
+
+    point: list[Array]
+    X: Array
+    labels: Array
+    weights: Array
+
+    @property
+    def logits(self) -> Array:
+        return self.X @ self.point[0].T + self.point[1]
+
+    def own(self, table: Array) -> Array:
+        return table[np.arange(len(table)), self.labels]
+
+    def mean(self, values: Array) -> float:
+        return float(np.average(values, weights=self.weights))
+
+    def truth(self) -> float:
+        return -self.mean(self.own(log_softmax(self.logits, axis=1)))
+
+    def ask(self, answer: Answer) -> probes.Facts:
+        return run(answer, probes.loss_at, self.point, self.X, self.labels, self.weights)
 
 
-def _loss_mistakes(logits: Array, labels: Array, weights: Array) -> list[Mistake]:
-    def mean(log_p: Array) -> float:
-        return float(np.average(_surprise(log_p, labels), weights=weights))
+def _survey(rng: Generator, n: int, k: int, n_labels: int) -> _Survey:
+    point = [rng.normal(size=(k, 3)), rng.normal(size=k)]
+    labels = rng.permutation(np.arange(n) % n_labels)
+    return _Survey(point, rng.normal(size=(n, 3)), labels, rng.uniform(0.2, 6, n))
 
+
+def _mistakes(survey: _Survey) -> Iterator[Mistake]:
+    def loss(table: Array) -> float:
+        return -survey.mean(survey.own(table))
+
+    logits, total = survey.logits, survey.weights.sum()
     log_p, p = log_softmax(logits, axis=1), softmax(logits, axis=1)
-    right, total = mean(log_p), weights.sum()
-    return [
-        Mistake(
-            mean(log_softmax(logits, axis=0)),
-            "Your softmax runs along the wrong axis: it shares one unit of probability among the "
-            "rows of the batch. Each row's classes should add up to 1.",
-        ),
-        Mistake(
-            mean(log_softmax(p, axis=1)),
-            "Softmax is applied twice. `cross_entropy` takes logits and applies it for you.",
-        ),
-        Mistake(mean(p), "The log is missing: `nll_loss` takes log-probabilities."),
-        Mistake(mean(logits), "Logits are not log-probabilities, and `nll_loss` converts nothing."),
-        Mistake(-right, "The minus sign is missing. A loss should fall as the fit improves."),
-        Mistake(
-            _surprise(log_p, labels).mean(),
-            "The weights have no effect. Either the rows' losses were averaged before you weighted "
-            "them (see `reduction`), or `(n, 1)` was broadcast against `(n,)`.",
-        ),
-        Mistake(_surprise(log_p, labels).sum(), f"The weights cancel. {probes.BROADCAST}"),
-        Mistake(right * total, "That is the weighted sum. Divide by the sum of the weights.", 0.5),
-        Mistake(right * total / len(labels), "Divide by the sum of the weights, not by n.", 0.5),
-    ]
-
-
-def _expect_class_loss(answer: Answer, rng: Generator, n: int, k: int, scale: float) -> None:
-    X, labels, weights = rng.normal(size=(n, 3)), rng.integers(k, size=n), rng.uniform(0.2, 6, n)
-    model = probes.Spy(scale * rng.normal(size=(k, 3)), rng.normal(size=k))
-    point = [probes.numbers(parameter) for parameter in model.parameters()]
-
-    def expected(moved: list[Array]) -> float:
-        log_p = log_softmax(through(X, moved), axis=1)
-        return float(np.average(_surprise(log_p, labels), weights=weights))
-
-    loss = probes.call(
-        answer,
-        model=model,
-        X=probes.floats(X),
-        labels=torch.tensor(labels, dtype=torch.int64),
-        weights=probes.floats(weights),
+    rows, right = -survey.own(log_p), survey.truth()
+    axis = (
+        "Your softmax runs along the wrong axis: it shares one unit of probability among the rows "
+        "of the batch. Each row's classes should add up to 1."
     )
-    unstable = "The log of a softmax breaks down for large logits. Take both in one operation."
-    if scale > 1 and isinstance(loss, Tensor) and not loss.isfinite().all():
-        raise NotYet(f"With logits in the hundreds your loss is not finite. {unstable}")
+    yield Mistake(loss(log_softmax(logits, axis=0)), axis, name="softmax-axis")
+    twice = "Softmax is applied twice. `cross_entropy` takes logits and applies it for you."
+    yield Mistake(loss(log_softmax(p, axis=1)), twice, name="softmax-twice")
+    yield Mistake(loss(p), "The log is missing: `nll_loss` takes log-probabilities.", name="no-log")
+    raw = (
+        "The softmax is missing. Logits are not log-probabilities, and `nll_loss` converts nothing."
+    )
+    yield Mistake(loss(logits), raw, name="no-softmax")
+    unweighted = (
+        "The weights have no effect. Are the rows' losses averaged before you weight them? See "
+        "`reduction`."
+    )
+    yield Mistake(rows.mean(), unweighted, name="unweighted")
+    cancel = (
+        "That is the plain sum of the rows' losses, so the weights cancel. Are the losses summed "
+        f"before you weight them, or are they a column? {BROADCAST}"
+    )
+    yield Mistake(rows.sum(), cancel, name="weights-cancel")
+    below = "The weights are in your denominator only. Multiply each row's loss by its weight."
+    yield Mistake(rows.sum() / total, below, name="weights-only-below")
+    summed = "That is the weighted sum. Divide by the sum of the weights."
+    yield Mistake(right * total, summed, 0.5, name="weighted-sum")
+    by_n = "You divide by n. Divide by the sum of the weights."
+    yield Mistake(right * total / len(rows), by_n, 0.5, name="divided-by-n")
+    both = "You divide by the sum of the weights and also by n. Take a sum on top, not a mean."
+    yield Mistake(right / len(rows), both, 0.5, name="divided-twice")
+    crossed = "Every row is scored on every row's label. `[:, labels]` picks whole columns."
+    yield Mistake(-survey.mean(log_p[:, survey.labels].sum(axis=0)), crossed, name="whole-columns")
+    top = "You score each row's most likely class. Score its own label."
+    yield Mistake(-survey.mean(log_p.max(axis=1)), top, name="likeliest-class")
+
+
+def _expect_loss(answer: Answer, survey: _Survey) -> probes.Facts:
+    facts = survey.ask(answer)
     expect_close(
-        as_number(loss, hint="Average over the rows."),
-        expected(point),
-        f"With {n} rows, {k} classes and {'large' if scale > 1 else 'ordinary'} logits",
-        mistakes=_loss_mistakes(through(X, point), labels, weights),
-        otherwise=unstable if scale > 1 else "Each row counts only its own label's probability.",
+        as_number(facts["result"], "Your loss", "Average over the rows."),
+        survey.truth(),
+        mistakes=_mistakes(survey),
+        otherwise="Does each row count only the probability of its own label?",
         rtol=1e-4,
         atol=1e-4,
     )
-    if not isinstance(loss, Tensor):
-        raise NotYet("The value is right, but `backward` needs a tensor. Drop `.item()`.")
-    if scale == 1:
-        probes.expect_true_gradient(loss.sum(), list(model.parameters()), expected, "Your loss")
+    return facts
 
 
+def _expect_loss_and_gradient(answer: Answer, survey: _Survey, rng: Generator) -> None:
+    facts = _expect_loss(answer, survey)
+    if not facts["is_tensor"]:
+        text = "The value is right, but it is a plain number, and `backward` needs a tensor."
+        raise NotYet(text, name="not-a-tensor", cause=Cause.FORM)
+    along = [rng.normal(size=values.shape) for values in survey.point]
+
+    def moved(t: float) -> float:
+        return replace(survey, point=[v + t * d for v, d in zip(survey.point, along)]).truth()
+
+    expect_true_slope(facts["gradients"], along, moved, "Your loss")
+
+
+def _expect_weights_by_class(answer: Answer, rng: Generator) -> None:
+    """PyTorch takes the rows' weights for the classes' only if there are as many of each."""
+    square = _survey(rng, 5, 5, 3)
+    by_class = replace(square, weights=square.weights[square.labels])
+    if not agrees(as_number(square.ask(answer)["result"]), by_class.truth(), 1e-4):
+        raise NotYet("The weights are not used for the classes.")
+
+
+@chapter.exercise(points=2)
 def check_class_loss(answer: Answer, rng: Generator) -> Steps:
-    for n, k in [(12, 4), (7, 2), (5, 5)]:
-        _expect_class_loss(answer, rng, n, k, scale=1)
+    for n, k, n_labels in [(12, 4, 4), (7, 2, 2), (5, 5, 3), (1, 3, 1)]:
+        with (
+            case(f"With {n} row(s), {k} classes and labels up to {n_labels - 1}"),
+            diagnosed(
+                "You pass `weights` as PyTorch's `weight`, which is for classes, not rows.",
+                name="class-weights",
+                when=lambda _: passes(_expect_weights_by_class, answer, rng),
+            ),
+        ):
+            _expect_loss_and_gradient(answer, _survey(rng, n, k, n_labels), rng)
     yield Earned(1.5, "Your loss is right, and its gradient agrees with finite differences.")
-    _expect_class_loss(answer, rng, 40, 4, scale=200)
+    mild = _survey(rng, 40, 4, 4)
+    with (
+        case("With logits in the hundreds"),
+        diagnosed(
+            "Your loss is right for small logits, but not for large logits, where a probability "
+            "rounds to 0 and an exponential overflows. Take the log and the softmax in one step.",
+            name="large-logits",
+            when=lambda _: passes(_expect_loss, answer, mild),
+        ),
+    ):
+        _expect_loss(answer, replace(mild, X=200 * mild.X))
     yield Earned(0.5, "It survives large logits.")

@@ -1,132 +1,189 @@
-"""Runs the modules, data sets and functions that an answer returns, and watches them at work."""
+"""Builds the models and loaders that answers are given, and reports what becomes of them.
 
-import linecache
-import traceback
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+Importing this makes no tensor, so a kernel can be forked afterwards.
+"""
+
+import copy
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.nn.modules.module import register_module_forward_pre_hook
 from torch.optim.optimizer import register_optimizer_step_post_hook
+from torch.utils.data import DataLoader, TensorDataset
 
-from simfirst.checks import Answer, Array, NotYet
-from simfirst.checks.values import describe
-
-LIBRARIES = ("torch", "numpy", "pandas", "scipy", "sklearn", "simfirst", "contextlib")
-
-BROADCAST = (
-    "A column of shape `(n, 1)` against a vector of shape `(n,)` broadcasts to `(n, n)`, so every "
-    "prediction is compared with every outcome."
-)
-NEVER_ZEROED = (
-    "Old gradients are not cleared. `backward` adds to `.grad`, so without a `zero_grad` for each "
-    "batch a step follows the sum of earlier gradients too."
-)
-DROPOUT_ON = "That happens when dropout is left on. Which mode is the network in?"
+Array = NDArray[Any]
+Facts = dict[str, Any]
+Function = Callable[..., Any]
 
 
-def floats(values: Any) -> Tensor:
-    return torch.tensor(np.asarray(values), dtype=torch.float32)
+def _tensor(values: Array) -> Tensor:
+    return torch.tensor(values, dtype=torch.float32 if values.dtype.kind == "f" else torch.int64)
 
 
-def numbers(tensor: Tensor) -> Array:
-    return tensor.detach().cpu().double().numpy().copy()
+def _loader(X: Array, y: Array, batch_size: int) -> DataLoader[Any]:
+    return DataLoader(TensorDataset(_tensor(X), _tensor(y)), batch_size)
 
 
-def call(answer: Answer, **arguments: Any) -> Any:
-    """The answer's result. `Answer` protects arrays and tables; this does the same for tensors."""
-    given = {k: v.clone() if isinstance(v, Tensor) else v for k, v in arguments.items()}
-    result = answer(*given.values())
-    for name, before in arguments.items():
-        if isinstance(before, Tensor) and not torch.equal(before, given[name]):
-            answer.changed_argument = name
-    return result
+def _call(function: Function, **arguments: Any) -> Facts:
+    """The result, and the names of the tensors and tables that the call changed."""
+    data = {k: copy.deepcopy(v) for k, v in arguments.items() if type(v) in (Tensor, pd.DataFrame)}
+    with torch.enable_grad():  # Also undoes a `set_grad_enabled(False)` that is left behind.
+        result = function(*arguments.values())
+    changed = [
+        name
+        for name, before in data.items()
+        if not (before.equal if isinstance(before, Tensor) else before.equals)(arguments[name])
+    ]
+    return {"result": result, "changed": changed}
 
 
-@contextmanager
-def blaming(doing: str, advice: str = "") -> Iterator[None]:
-    """Turn an error inside something that the answer returned into a plain sentence."""
-    try:
-        yield
-    except NotYet:
-        raise
-    except (Exception, SystemExit) as error:
-        message = f"{doing} raised {type(error).__name__}: {str(error).strip()[:300].rstrip('.')}."
-        own = [
-            (frame.f_code, line)
-            for frame, line in traceback.walk_tb(error.__traceback__)
-            if str(frame.f_globals.get("__name__")).partition(".")[0] not in LIBRARIES
-        ]
-        if own:
-            code, line = own[-1]
-            text = linecache.getline(code.co_filename, line).strip()
-            message += f" It happened in `{code.co_name}`, on line {line}"
-            message += f": `{text}`." if text else "."
-        raise NotYet(f"{message} {advice}".strip()) from None
+def _gradients(value: Any, parameters: Iterable[Tensor]) -> list[Tensor]:
+    """Zeros wherever backpropagation does not arrive."""
+    if not isinstance(value, Tensor) or not value.requires_grad:
+        return [torch.zeros_like(parameter) for parameter in parameters]
+    return list(torch.autograd.grad(value.mean(), list(parameters), materialize_grads=True))
 
 
-def as_module(value: Any) -> nn.Module:
-    if isinstance(value, type):
-        raise NotYet(f"You return the class itself. Make one of them: `{value.__name__}(...)`.")
-    if not isinstance(value, nn.Module):
-        raise NotYet(f"Your result is {describe(value)}, but it should be an `nn.Module`.")
-    return value
+class _Spy(nn.Linear):
+    """A linear layer with chosen weights, which notes the mode of every call."""
+
+    def __init__(self, weight: Array, bias: Array) -> None:
+        super().__init__(weight.shape[1], weight.shape[0])
+        self.load_state_dict({"weight": _tensor(weight), "bias": _tensor(bias)})
+        self.calls: list[dict[str, bool]] = []
+
+    def forward(self, input: Tensor) -> Tensor:
+        self.calls.append({"training": self.training, "recording": torch.is_grad_enabled()})
+        return super().forward(input)
 
 
-def forward(model: nn.Module, X: Array) -> Tensor:
+def items(dataset: Any) -> Facts:
+    rows = [dataset[row] for row in range(len(dataset))]
+    parts = [part for row in rows[:1] if isinstance(row, tuple | list) for part in row]
+    return {"rows": rows, "tensors": all(isinstance(part, Tensor) for part in parts)}
+
+
+def forward(model: nn.Module, X: Array) -> Any:
     """The model's output, on whatever device and in whatever precision its weights are."""
-    with blaming(f"Calling your network on a batch of shape `{X.shape}`"):
-        output = model(torch.tensor(X).to(next(model.parameters(), torch.zeros(()))))
-    if not isinstance(output, Tensor):
-        raise NotYet(
-            f"Your network's output is {describe(output)}. Does `forward` return a tensor?"
-        )
-    return output
+    return model(torch.tensor(X).to(next(model.parameters(), torch.zeros(()))))
 
 
-def expect_true_gradient(
-    value: Tensor, parameters: list[Tensor], function: Callable[[list[Array]], float], what: str
-) -> None:
-    """Compare backpropagation from `value` with finite differences of `function`, in NumPy."""
-    cut = "Look for `.item()`, `.detach()`, `.numpy()`, `no_grad` or a new `torch.tensor(...)`."
-    if not value.requires_grad:
-        raise NotYet(f"{what} has the right value, but no gradient can flow back from it. {cut}")
-    with blaming("Backpropagation"):
-        gradients = torch.autograd.grad(value, parameters, allow_unused=True)
-    point = [numbers(parameter) for parameter in parameters]
-    for weights, gradient in zip(point, gradients):
-        expected = np.zeros(weights.shape)
-        for at in np.ndindex(weights.shape):
-            weights[at] += 1e-5
-            above = function(point)
-            weights[at] -= 2e-5
-            expected[at] = (above - function(point)) / 2e-5
-            weights[at] += 1e-5
-        if gradient is None or not np.allclose(numbers(gradient), expected, rtol=1e-3, atol=1e-3):
-            raise NotYet(
-                f"{what} has the right value, but its gradient for the parameter of shape "
-                f"`{weights.shape}` differs from finite differences. {cut}"
-            )
+def contents(model: nn.Module, X: Array) -> Facts:
+    """What the model holds after a call, since a lazy layer has no weights before its first."""
+    called: list[nn.Module] = []
+    with register_module_forward_pre_hook(lambda module, _: called.append(module)):
+        forward(model, X)
+    used = {parameter for module in called for parameter in module.parameters(recurse=False)}
+    return {
+        "parameters": list(model.parameters()),
+        "unregistered": len(used - set(model.parameters())),
+        "frozen": not all(parameter.requires_grad for parameter in model.parameters()),
+        "training": model.training,
+    }
 
 
-class _Leftovers:
-    """Notices a backward pass that adds to the gradient which the last step already used."""
+def output_at(model: nn.Module, values: list[Array], X: Array) -> tuple[Any, list[Tensor]]:
+    """With the parameters set to `values`: the output, and the gradients of its mean."""
+    for parameter, value in zip(model.parameters(), values):
+        parameter.detach().copy_(_tensor(value))
+    output = forward(model, X)
+    return output, _gradients(output, model.parameters())
 
-    STEPS = 5
+
+def loss_at(
+    function: Function, point: list[Array], X: Array, labels: Array, weights: Array
+) -> Facts:
+    model = _Spy(*point)
+    facts = _call(
+        function, model=model, X=_tensor(X), labels=_tensor(labels), weights=_tensor(weights)
+    )
+    gradients = _gradients(facts["result"], model.parameters())
+    return facts | {"is_tensor": isinstance(facts["result"], Tensor), "gradients": gradients}
+
+
+def epoch(
+    function: Function, start: Array, X: Array, y: Array, size: int, settings: dict[str, Any]
+) -> Facts:
+    """Have a linear model trained by SGD. It arrives in evaluation mode."""
+    spy, steps = _Spy(start[None, :-1], start[-1:]), []
+    model = nn.Sequential(spy).eval()
+    optimiser = torch.optim.SGD(model.parameters(), **settings)
+    optimiser.register_step_post_hook(lambda *_: steps.append(True))
+    facts = _call(function, model=model, loader=_loader(X, y, size), optimiser=optimiser)
+    weights = torch.cat([spy.weight[0], spy.bias])
+    return facts | {"weights": weights, "steps": len(steps), "calls": spy.calls}
+
+
+def score(
+    function: Function, X: Array, y: Array, size: int, tolerance: float, training: bool
+) -> Facts:
+    """Have a model scored that has dropout, and predicts the sum of a row."""
+    spy = _Spy(np.ones((1, X.shape[1])), np.zeros(1))
+    model = nn.Sequential(nn.Dropout(0.5), spy).train(training)
+    facts = _call(function, model=model, loader=_loader(X, y, size), tolerance=tolerance)
+    return facts | {"calls": spy.calls, "modes": [module.training for module in model.modules()]}
+
+
+class _Stamped(nn.Sequential):
+    """A model whose every weight and buffer holds the number of the epoch that made it."""
+
+    loads = 0
+
+    def stamps(self) -> list[int]:
+        return [int(tensor.flatten()[0]) for tensor in self.state_dict().values()]
+
+    def load_state_dict(self, *args: Any, **kwargs: Any) -> Any:
+        self.loads += 1
+        return super().load_state_dict(*args, **kwargs)
+
+
+def rehearse(function: Function, losses: Array, patience: int, max_epochs: int) -> Facts:
+    """Have a run stopped whose validation loss after epoch `e` is `losses[e]`."""
+    model, epochs, measured = _Stamped(nn.Linear(2, 2), nn.BatchNorm1d(2)), -1, []
+
+    def train_once(model: _Stamped) -> None:
+        nonlocal epochs
+        epochs += 1
+        if epochs >= len(losses):
+            raise RuntimeError("training has gone on far beyond `max_epochs`")
+        for tensor in model.state_dict().values():
+            tensor.fill_(epochs)  # In place, as an optimiser works.
+
+    def validation_loss(model: _Stamped) -> float:
+        measured.append(model.stamps()[0])
+        return float(losses[measured[-1]])
+
+    train_once(model)
+    given = {"model": model, "train_once": train_once, "validation_loss": validation_loss}
+    facts = _call(function, **given, patience=patience, max_epochs=max_epochs)
+    facts |= {"epochs": epochs, "measured": measured}
+    return facts | {"stamps": model.stamps(), "loads": model.loads}
+
+
+class _Steps:
+    """Counts the steps of any optimiser, and follows one parameter's gradient through the first."""
+
+    FOLLOWED = 5
 
     def __init__(self, hooks: ExitStack) -> None:
-        self.found = False
+        self.count = 0
+        self.had_gradient = False
+        self.added_to_old = False
         self._hooks = hooks
-        self._steps = 0
         self._watched: Tensor | None = None
         self._used: Tensor | None = None
         self._stale = False
+        hooks.enter_context(register_optimizer_step_post_hook(self._after_step))
 
-    def after_step(self, optimiser: Any, *_: Any) -> None:
-        self._steps += 1
-        if self._steps > self.STEPS:
+    def _after_step(self, optimiser: Any, *_: Any) -> None:
+        self.count += 1
+        if self.count > self.FOLLOWED:
             return
         if self._watched is None:
             every = (p for group in optimiser.param_groups for p in group["params"])
@@ -137,6 +194,7 @@ class _Leftovers:
             self._hooks.enter_context(self._watched.register_post_accumulate_grad_hook(self._added))
         gradient = self._watched.grad
         self._used = gradient.clone() if gradient is not None and gradient.any() else None
+        self.had_gradient |= self._used is not None
 
     def _before_adding(self, _: Tensor) -> None:
         held = self._watched.grad if self._watched is not None else None
@@ -144,29 +202,30 @@ class _Leftovers:
 
     def _added(self, _: Tensor) -> None:
         # `autograd.grad` never gets here: it leaves `.grad` alone, so a stale one does no harm.
-        self.found |= self._stale
+        self.added_to_old |= self._stale
         self._used = None
 
 
-@contextmanager
-def expecting_fresh_gradients() -> Iterator[None]:
-    """Fail if the training inside never clears its gradients, even if it gets by regardless."""
-    with ExitStack() as hooks:
-        leftovers = _Leftovers(hooks)
-        hooks.enter_context(register_optimizer_step_post_hook(leftovers.after_step))
-        yield
-    if leftovers.found:
-        raise NotYet(NEVER_ZEROED)
+def watched(function: Function, arguments: dict[str, Any]) -> Facts:
+    """Call a function that trains or uses a network of its own. Arrays reach it as tensors.
+
+    `offset` is how far from zero the columns are centred, at most, that first meet a linear layer.
+    """
+    seen: Facts = {"used_module": False, "offset": None}
+
+    def note(module: nn.Module, inputs: tuple[Any, ...]) -> None:
+        seen["used_module"] = True
+        if seen["offset"] is None and isinstance(module, nn.Linear):
+            for X in inputs[:1]:
+                if isinstance(X, Tensor) and X.numel():
+                    seen["offset"] = float(X.detach().float().mean(0).abs().max())
+
+    given = {k: _tensor(v) if isinstance(v, np.ndarray) else v for k, v in arguments.items()}
+    with ExitStack() as hooks, register_module_forward_pre_hook(note):
+        steps = _Steps(hooks)
+        facts = _call(function, **given) | seen | {"steps": steps.count}
+    return facts | {"had_gradient": steps.had_gradient, "added_to_old": steps.added_to_old}
 
 
-class Spy(nn.Linear):
-    """A linear layer with chosen weights, which notes the mode of every call."""
-
-    def __init__(self, weight: Array, bias: Array) -> None:
-        super().__init__(weight.shape[1], weight.shape[0])
-        self.load_state_dict({"weight": floats(weight), "bias": floats(bias)})
-        self.calls: list[dict[str, bool]] = []
-
-    def forward(self, input: Tensor) -> Tensor:
-        self.calls.append({"training": self.training, "recording": torch.is_grad_enabled()})
-        return super().forward(input)
+def is_callable(value: Any) -> bool:
+    return callable(value)
