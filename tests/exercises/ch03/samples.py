@@ -70,6 +70,14 @@ def loss_as_a_variance(b, X, y):
     return np.var(y - X @ b)
 
 
+@wrong("loss", "Only one row", score=0, mistake="one-row-only")
+def loss_of_the_last_row(b, X, y):
+    total = 0
+    for i in range(len(y)):
+        total = (y[i] - np.dot(X[i], b)) ** 2
+    return total / len(y)
+
+
 @right("gradient_descent")
 def descent_by_finite_differences(X, y, rate, n_steps):
     def mse(b):
@@ -319,6 +327,20 @@ def ols_after_centring(X, y):
     return np.linalg.lstsq(X - X.mean(axis=0), y - y.mean())[0]
 
 
+@wrong("ols", "standardised", score=0, mistake="left-standardised")
+def ols_left_standardised(X, y):
+    Z = X.copy()
+    Z[:, 1:] = (X[:, 1:] - X[:, 1:].mean(0)) / X[:, 1:].std(0)
+    Q, R = np.linalg.qr(Z)
+    return np.linalg.solve(R, Q.T @ y)
+
+
+@wrong("ols", "square matrix", score=0, mistake="square-matrix")
+def ols_with_a_star(X, y):
+    Q, R = np.linalg.qr(X)
+    return np.linalg.inv(X.T @ X) * (X.T @ y)
+
+
 @right("partial_out")
 def partial_out_by_projection(y, d, W):
     annihilator = np.eye(len(y)) - W @ np.linalg.pinv(W)
@@ -513,6 +535,15 @@ def se_from_the_outcome(X, y):
     return np.sqrt(y.var(ddof=X.shape[1]) * _diagonal(X))
 
 
+@wrong("ols_se", "brackets", score=0, mistake="divisor-without-brackets")
+def se_without_brackets(X, y):
+    n, k = X.shape
+    inv = np.linalg.inv(X.T @ X)
+    e = y - X @ (inv @ X.T @ y)
+    s2 = sum(e**2) / n - k
+    return np.array([np.sqrt(s2 * inv[j, j]) for j in range(k)])
+
+
 @right("robust_se")
 def robust_by_loop(X, y):
     n, k = X.shape
@@ -577,6 +608,16 @@ def robust_squared_twice(X, y):
 @wrong("robust_se", "by a constant", score=0, mistake="not-the-residuals")
 def robust_from_the_outcome(X, y):
     return _sandwich(X, y**2 * len(X) / (len(X) - X.shape[1]))
+
+
+@wrong("robust_se", "np.outer", score=0, mistake="inner-product")
+def robust_by_inner_products(X, y):
+    n, k = X.shape
+    inv = np.linalg.inv(X.T @ X)
+    e = y - X @ (inv @ X.T @ y)
+    meat = sum(e[i] ** 2 * X[i] @ X[i].T for i in range(n))
+    V = n / (n - k) * meat * inv @ inv
+    return np.sqrt(V.diagonal())
 
 
 @right("coverage")
@@ -771,3 +812,9 @@ def iq_rounded(card):
 @wrong("schooling_and_iq", "stays the same", score=0, mistake="ignores-the-table")
 def iq_typed_in(card):
     return 0.075843, 0.069265
+
+
+@wrong("schooling_and_iq", "not a power", score=0, mistake="no-square")
+def iq_with_a_caret(card):
+    men = card.dropna(subset="iq").assign(square=lambda rows: rows["experience"] ^ 2)
+    return [b["education"] for b in _two_fits(men, "experience + square")]

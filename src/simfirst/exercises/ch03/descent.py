@@ -48,6 +48,9 @@ def _loss_mistakes(b: Array, X: Array, misses: Array, truth: float) -> Iterator[
     yield Mistake(np.abs(misses).mean(), absolute, name="absolute")
     centred = "A variance takes off the mean residual; the loss keeps it."
     yield Mistake(misses.var(), centred, name="variance")
+    for miss in misses[[0, -1]]:
+        one = "Only one row counts. Do you overwrite your total, or return inside the loop?"
+        yield Mistake(miss**2 / n, one, name="one-row-only")
 
 
 @chapter.exercise(points=2)

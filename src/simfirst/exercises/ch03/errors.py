@@ -14,6 +14,7 @@ from simfirst.checks import (
     Array,
     Earned,
     Mistake,
+    NotYet,
     Steps,
     agrees,
     as_array,
@@ -22,6 +23,7 @@ from simfirst.checks import (
     expect_close,
     expect_coverage,
     illustrated_by,
+    passes,
 )
 from simfirst.exercises.ch03 import chapter
 from simfirst.exercises.ch03.worlds import ONE_EACH, regressions, setting
@@ -72,11 +74,27 @@ def _classical_mistakes(X: Array, y: Array, fit: Any) -> Iterator[Mistake]:
     )
 
 
+def _subtracts_k_last(answer: Answer, X: Array, y: Array, failure: NotYet) -> bool:
+    """The slip often ends in the root of a negative number, so it is sought in louder noise."""
+    (n, k), loud = X.shape, OLS(30 * y, X).fit()
+    slipped = loud.bse * np.sqrt((loud.ssr / n - k) / loud.scale)
+    return not failure.suspects and passes(
+        lambda: expect_close(answer.array(X, 30 * y, shape=(k,)), slipped)
+    )
+
+
 @chapter.exercise(points=3, banned=REGRESSIONS)
 def check_ols_se(answer: Answer, rng: Generator) -> Steps:
     for X, y in regressions(rng):
         fit = OLS(y, X).fit()
-        with case(setting(X)):
+        with (
+            case(setting(X)),
+            diagnosed(
+                "You divide by n and then subtract k. Put brackets round `n - k`.",
+                name="divisor-without-brackets",
+                when=partial(_subtracts_k_last, answer, X, y),
+            ),
+        ):
             expect_close(
                 answer.array(X, y, shape=X.shape[1:], hint=ONE_EACH),
                 fit.bse,
@@ -111,6 +129,14 @@ def _robust_mistakes(X: Array, fit: Any) -> Iterator[Mistake]:
         "You multiply the sandwich's three matrices entry by entry. Use `@`, not `*`.",
         name="entrywise-sandwich",
     )
+    bread, trace = fit.normalized_cov_params, np.trace(gram @ fit.cov_HC1 @ gram)
+    for sizes in (np.abs(bread.sum(axis=1)), np.linalg.norm(bread, axis=1)):
+        yield Mistake(
+            np.sqrt(trace) * sizes,
+            "Each row adds a single number to your filling, where it should add a matrix. On a "
+            "one-dimensional row, `x @ x.T` is an inner product: use `np.outer`.",
+            name="inner-product",
+        )
 
 
 def _expect_hc1(answer: Answer, X: Array, y: Array) -> None:

@@ -56,6 +56,12 @@ def _ols_mistakes(X: Array, y: Array, best: Array, seen: Array) -> Iterator[Mist
     yield Mistake(np.roll(best, -1), last, 1, name="constant-last")
     lost = "The slopes are right, but the intercept is 0. Centring takes it away."
     yield Mistake(np.r_[0, best[1:]], lost, 1, name="intercept-lost")
+    for ddof in (0, 1):
+        yield Mistake(
+            np.r_[seen[0], best[1:] * X[:, 1:].std(axis=0, ddof=ddof)],
+            "Those are the slopes of standardised columns. Turn them back into the units of `X`.",
+            name="left-standardised",
+        )
 
 
 def _expect_ols(answer: Answer, X: Array, y: Array) -> None:
@@ -67,7 +73,9 @@ def _expect_ols(answer: Answer, X: Array, y: Array) -> None:
             name="whole-lstsq-result",
             cause=Cause.FORM,
         )
-    seen = as_array(result, best.shape, hint=ONE_EACH)
+    star = "Your result is a square matrix. Is there a `*` where a matrix product needs `@`?"
+    square = Mistake(2 * best.shape, star, name="square-matrix")
+    seen = as_array(result, best.shape, hint=ONE_EACH, mistakes=[square])
     expect_close(
         seen,
         best,
