@@ -306,6 +306,17 @@ def alpha_over_root_n(y, X):
     return b[0], np.sqrt(_hc1(Z, e)[0, 0] / len(y))
 
 
+@wrong("factor_alpha", "alpha included", score=1, mistake="not-the-residuals")
+def alpha_left_in_the_residuals(y, X):
+    n, k = X.shape
+    Z = np.hstack([np.ones((n, 1)), X])
+    inv = np.linalg.inv(Z.T @ Z)
+    b = inv @ Z.T @ y
+    e = y - X @ b[1:]
+    V = n / (n - k - 1) * inv @ (Z.T @ np.diag(e**2) @ Z) @ inv
+    return b[0], V[0, 0] ** 0.5
+
+
 @right("best_by_luck")
 def luck_by_centring_the_estimates(Y, X, fit, rng, n_boot):
     fits = [fit(Y[rows], X[rows]) for rows in rng.choice(len(Y), size=(n_boot, len(Y)))]
@@ -474,6 +485,17 @@ def luck_by_scipy(Y, X, fit, rng, n_boot):
     return result.bootstrap_distribution
 
 
+@wrong("best_by_luck", "first 5 months", score=0, mistake="first-months-only")
+def luck_among_the_first_months(Y, X, fit, rng, n_boot):
+    Y0 = Y - fit(Y, X)[0]
+    best = []
+    for _ in range(n_boot):
+        rows = rng.choice(Y.shape[1], len(Y))
+        a, s = fit(Y0[rows], X[rows])
+        best.append(max(a / s))
+    return np.array(best)
+
+
 def _schedule(home, away, n_teams):
     X = np.zeros((len(home), n_teams))
     for row, (host, guest) in enumerate(zip(home, away)):
@@ -572,6 +594,32 @@ def ratings_added_up(home, away, margin, n_teams, lam):
 @wrong("team_ratings", "opponent", score=0, mistake="no-opponent")
 def ratings_of_hosts(home, away, margin, n_teams, lam):
     return _with_a_free_edge(np.eye(n_teams)[home], margin, lam)
+
+
+@wrong("team_ratings", "column t + 1", score=0, mistake="last-team-unrated")
+def ratings_a_column_early(home, away, margin, n_teams, lam):
+    D = np.zeros((len(home), n_teams + 1))
+    for g in range(len(home)):
+        D[g, 0] = 1
+        D[g, home[g]] = 1
+        D[g, away[g]] = -1
+    P = lam * np.eye(n_teams + 1)
+    P[0, 0] = 0
+    b = np.linalg.solve(D.T @ D + P, D.T @ margin)
+    return b[0], b[1:]
+
+
+@wrong("team_ratings", "every entry", score=0, mistake="penalty-everywhere")
+def ratings_with_lam_everywhere(home, away, margin, n_teams, lam):
+    D = np.zeros((len(home), n_teams + 1))
+    for g in range(len(home)):
+        D[g, 0] = 1
+        D[g, home[g] + 1] = 1
+        D[g, away[g] + 1] = -1
+    P = lam * np.ones((n_teams + 1, n_teams + 1))
+    P[0, 0] = 0
+    b = np.linalg.solve(D.T @ D + P, D.T @ margin)
+    return b[0], b[1:]
 
 
 def _game_by_game(week, home, away, margin, fit, first_week, known):
@@ -722,6 +770,20 @@ def forward_counting_the_weeks(week, home, away, margin, fit, first_week):
     return forecasts[~np.isnan(forecasts)]
 
 
+@wrong("walk_forward", "subtracted", score=1, mistake="away-added")
+def forward_adding_the_visitors(week, home, away, margin, fit, first_week):
+    models, out = {}, []
+    for i in range(len(week)):
+        w = week[i]
+        if w >= first_week:
+            if w not in models:
+                past = week < w
+                models[w] = fit(home[past], away[past], margin[past])
+            h, r = models[w]
+            out.append(h + r[home[i]] + r[away[i]])
+    return np.array(out)
+
+
 @right("betting_record")
 def record_by_loop(forecast, spread, margin, threshold):
     payouts = []
@@ -853,6 +915,40 @@ def record_paying_for_pushes(forecast, spread, margin, threshold):
     return wins, losses, 100 * wins - 110 * (bets - wins)
 
 
+@wrong("betting_record", "your forecast", score=0, mistake="settled-on-forecast")
+def record_with_only_pushes_on_the_spread(forecast, spread, margin, threshold):
+    wins = losses = 0
+    for f, s, m in zip(forecast, spread, margin):
+        if m == s:
+            continue
+        if f - s > threshold:
+            won = m > f
+        elif s - f > threshold:
+            won = m < f
+        else:
+            continue
+        wins += int(won)
+        losses += int(not won)
+    return wins, losses, 100 * wins - 110 * losses
+
+
+@wrong("betting_record", "stake back", score=1.5, mistake="stake-never-returned")
+def record_paying_for_wins(forecast, spread, margin, threshold):
+    wins = losses = 0
+    for f, s, m in zip(forecast, spread, margin):
+        if m == s:
+            continue
+        if f - s > threshold:
+            won = m > s
+        elif s - f > threshold:
+            won = m < s
+        else:
+            continue
+        wins += int(won)
+        losses += int(not won)
+    return wins, losses, 100 * wins - 110 * (wins + losses)
+
+
 @right("record_pvalue")
 def pvalue_by_binomtest(wins, losses, stake):
     rate = optimize.brentq(lambda p: 100 * p - stake * (1 - p), 0, 1)
@@ -948,6 +1044,13 @@ def pvalue_by_cdf(wins, losses, stake):
 def pvalue_by_z(wins, losses, stake):
     rate, n = stake / (stake + 100), wins + losses
     return rate, stats.norm.sf(wins, n * rate, np.sqrt(n * rate * (1 - rate)))
+
+
+@wrong("record_pvalue", "every bet", score=1, mistake="perfect-record-left-out")
+def pvalue_summed_one_short(wins, losses, stake):
+    p = 1 / (1 + 100 / stake)
+    n = wins + losses
+    return p, sum(stats.binom.pmf(j, n, p) for j in range(wins, n))
 
 
 FACTORS = ["mkt_rf", "smb", "hml", "mom"]

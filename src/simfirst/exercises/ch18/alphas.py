@@ -1,13 +1,25 @@
 """One fund's alpha: plain, Jensen's, and against several factors."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 from statsmodels.regression.linear_model import OLS
 
-from simfirst.checks import REGRESSIONS, Answer, Array, Earned, Mistake, Steps, expect_close
+from simfirst.checks import (
+    REGRESSIONS,
+    Answer,
+    Array,
+    Earned,
+    Mistake,
+    NotYet,
+    Steps,
+    agrees,
+    diagnosed,
+    expect_close,
+)
 from simfirst.exercises.ch18 import chapter
 
 # Loose enough for an optimiser or single precision, and far tighter than any known mistake.
@@ -185,6 +197,12 @@ def _se_mistakes(y: Array, X: Array, fit: Any) -> Iterator[Mistake]:
     yield Mistake(fit.HC1_se[0] / np.sqrt(n), twice, name="n-twice")
 
 
+def _moves_with_alpha(answer: Answer, y: Array, X: Array, se: float, failure: NotYet) -> bool:
+    if failure.suspects:
+        return False
+    return not agrees(answer.numbers(y + 5, X, names=("alpha", "se"))[1], se, 1e-3)
+
+
 @chapter.exercise(points=3, banned=REGRESSIONS)
 def check_factor_alpha(answer: Answer, rng: Generator) -> Steps:
     results = []
@@ -200,16 +218,22 @@ def check_factor_alpha(answer: Answer, rng: Generator) -> Steps:
             otherwise="Do you regress `y` on a constant and all the factors at once?",
             **TOLERANCE,
         )
-        results.append((se, fit, setting, _se_mistakes(y, X, fit)))
+        results.append((se, fit, setting, y, X))
     yield Earned(1, "Your alpha is the intercept, for any number of factors.")
-    for se, fit, setting, mistakes in results:
-        expect_close(
-            se,
-            fit.HC1_se[0],
-            f"For `se`, {setting}",
-            mistakes=mistakes,
-            otherwise="Is the inverse of Z'Z on both sides? In the middle, is each row weighted "
-            "by its own residual, squared once?",
-            rtol=5e-4,
-        )
+    for se, fit, setting, y, X in results:
+        with diagnosed(
+            "Your `se` changes when `y` moves by a constant, which leaves the residuals as they "
+            "are. Is your residual `y` minus the whole fit, alpha included?",
+            name="not-the-residuals",
+            when=partial(_moves_with_alpha, answer, y, X, se),
+        ):
+            expect_close(
+                se,
+                fit.HC1_se[0],
+                f"For `se`, {setting}",
+                mistakes=_se_mistakes(y, X, fit),
+                otherwise="Is the inverse of Z'Z on both sides? In the middle, is each row "
+                "weighted by its own residual, squared once?",
+                rtol=5e-4,
+            )
     yield Earned(2, "Its standard error is HC1, in short records too.")

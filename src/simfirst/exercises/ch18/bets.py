@@ -79,7 +79,9 @@ def _record_mistakes(games: Games, threshold: float) -> Iterator[Mistake]:
     yield Mistake(_tally(sides * games.margin[bet]), won, name="settled-on-winner")
     own = "You settle against your forecast. A bet is settled against the spread."
     misses = games.margin - games.forecast
-    yield Mistake(_tally(sides * misses[bet]), own, name="settled-on-forecast")
+    for counted, tie in product((True, results != 0), (0, -0.1)):
+        settled = (sides * misses[bet] + tie) * counted
+        yield Mistake(_tally(settled), own, name="settled-on-forecast")
     yield Mistake(
         _tally(games.result[bet & (np.abs(games.margin - games.spread) > threshold)]),
         "You apply the threshold to the result too. It decides only whether you bet.",
@@ -114,6 +116,8 @@ def _profit_mistakes(wins: float, losses: float, pushes: int) -> Iterator[Mistak
     yield Mistake(100 * wins + 110 * losses, "You add the losses. They cost.", name="losses-added")
     charged = "You charge 110 for a push. It costs nothing."
     yield Mistake(100 * wins - 110 * (losses + pushes), charged, name="push-charged")
+    kept = "You charge 110 for the bets that you win too. A winner gets the stake back."
+    yield Mistake(100 * wins - 110 * (wins + losses), kept, name="stake-never-returned")
 
 
 @chapter.exercise(points=2)

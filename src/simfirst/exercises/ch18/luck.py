@@ -86,6 +86,12 @@ def _expect_resamples(counts: Array, n_boot: int, m: int) -> None:
             "travel with that month's returns, and every resample goes through `fit`.",
             name="factors-not-resampled",
         )
+    if len(counts) > 1 and not counts[:, m:].any():
+        raise NotYet(
+            f"With {m} funds and {counts.shape[1]} months, you draw only from the first {m} "
+            "months. Do you take the number of months from the columns of `Y`?",
+            name="first-months-only",
+        )
     if len(counts) == 1 or len(counts) >= 50:
         expect_fair_resamples(counts, "month")
     seen = f"Asked for {n_boot} resamples, you fit {len(counts)} different ones."

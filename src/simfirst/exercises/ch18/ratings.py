@@ -46,7 +46,9 @@ def _ridge(X: Array, margin: Array, lam: float) -> Array:
     return np.r_[model.intercept_, model.coef_]
 
 
-def _rating_mistakes(hosts: Array, guests: Array, margin: Array, lam: float) -> Iterator[Mistake]:
+def _rating_mistakes(
+    hosts: Array, guests: Array, margin: Array, lam: float, seen: Array
+) -> Iterator[Mistake]:
     X, n = hosts - guests, len(margin)
     best = _ridge(X, margin, lam)
 
@@ -95,6 +97,20 @@ def _rating_mistakes(hosts: Array, guests: Array, margin: Array, lam: float) -> 
     added = "You add the away team's rating. It should be subtracted."
     yield Mistake(_ridge(hosts + guests, margin, lam), added, name="away-added")
     yield Mistake(_ridge(hosts, margin, lam), "You leave out the opponent.", name="no-opponent")
+    if seen[1:].any():
+        yield Mistake(
+            np.r_[-seen[1:].sum(), seen[1:]],
+            "Your home edge and ratings add up to 0. Do you add `lam` to every entry of X'X? It "
+            "belongs on the diagonal only.",
+            name="penalty-everywhere",
+        )
+    if seen[1:].any() and X[:, -1].any():
+        yield Mistake(
+            np.r_[seen[:-1], 0],
+            "The last team has played, but its rating is 0. Does every team have a column of its "
+            "own? With the constant in column 0, team t belongs in column t + 1.",
+            name="last-team-unrated",
+        )
 
 
 @chapter.exercise(points=3, banned=[PENALISED])
@@ -121,7 +137,7 @@ def check_team_ratings(answer: Answer, rng: Generator) -> Steps:
                 seen,
                 _ridge(hosts - guests, margin, lam),
                 "For the home edge and then the ratings",
-                mistakes=_rating_mistakes(hosts, guests, margin, lam),
+                mistakes=_rating_mistakes(hosts, guests, margin, lam, seen),
                 otherwise="Is each game one row? Is `lam` added on the diagonal only, for every "
                 "team? If you use an optimiser, does it run until it converges?",
                 rtol=0,
@@ -135,8 +151,13 @@ EDGE_SHARE = 0.013
 RATING_SHARE = 0.17
 
 
-def _forecast_mistakes(week: Array, first: int, edge: Array, lead: Array) -> Iterator[Mistake]:
-    """`edge[j]` and `lead[i, j]` are what game j adds to the forecast of game i."""
+def _forecast_mistakes(
+    week: Array, first: int, edge: Array, lead: Array, both: Array
+) -> Iterator[Mistake]:
+    """`edge[j]` and `lead[i, j]` are what game j adds to the forecast of game i.
+
+    `both[i, j]` is what it adds to the sum of the two teams' ratings.
+    """
     ahead, row = week[week >= first, None], np.flatnonzero(week >= first)[:, None]
     past = week < ahead
 
@@ -166,6 +187,8 @@ def _forecast_mistakes(week: Array, first: int, edge: Array, lead: Array) -> Ite
     yield Mistake(np.sum(past * lead, axis=1), no_edge, 1.5, name="no-home-edge")
     turned = "The ratings count the wrong way round: it is the host's minus the visitors'."
     yield Mistake(np.sum(past * (edge - lead), axis=1), turned, 1, name="away-minus-home")
+    added = "You add the visitors' rating. It should be subtracted."
+    yield Mistake(np.sum(past * (edge + both), axis=1), added, 1, name="away-added")
     cut = "Your forecasts are cut to whole numbers. Is their array made like `margin`, of integers?"
     yield Mistake(np.trunc(having_seen(past)), cut, 2, name="whole-numbers")
     yield Mistake(
@@ -215,6 +238,7 @@ def check_walk_forward(answer: Answer, rng: Generator) -> Steps:
         wanted = week >= first
         signs = np.eye(N_TEAMS)[home] - np.eye(N_TEAMS)[away]
         edge, lead = EDGE_SHARE * margin, RATING_SHARE * signs[wanted] @ signs.T * margin
+        both = RATING_SHARE * np.abs(signs[wanted]) @ signs.T * margin
         with case(setting):
             seen = as_array(
                 answer(week, home, away, margin, fit, first),
@@ -228,7 +252,7 @@ def check_walk_forward(answer: Answer, rng: Generator) -> Steps:
                 seen,
                 np.sum(edge + lead, axis=1, where=week < week[wanted, None]),
                 "With a made-up `fit`",
-                mistakes=_forecast_mistakes(week, first, edge, lead),
+                mistakes=_forecast_mistakes(week, first, edge, lead, both),
                 otherwise="Does `fit` get all the games of earlier weeks? Is a forecast the home "
                 "edge plus the host's rating minus the visitors', in the order of the rows?",
                 rtol=1e-5,

@@ -92,6 +92,8 @@ def _pvalue_mistakes(record: Record, p: float, own_rate: float) -> Iterator[Mist
     yield Mistake(tested(wins / n), observed, name="against-observed-rate")
     more = "That is the chance of more wins. The record itself counts too: `sf(k)` leaves out k."
     yield Mistake(better.has(p), more, 0.5, name="record-left-out")
+    perfect = "You leave out the chance of winning every bet. Does your `range` stop one short?"
+    yield Mistake(record.has(p + rate**n), perfect, 0.5, name="perfect-record-left-out")
     exactly = "That is the chance of exactly this record. Add the better ones."
     yield Mistake(agrees(p, chances[-1]), exactly, name="exactly-this-record")
     lower = "That is the chance of doing worse, or no better. We want the other tail."
