@@ -97,6 +97,15 @@ def rates_by_sklearn(flagged, event, count):
     return fp / (fp + tn), fn / (fn + tp), tp / (tp + fp)
 
 
+@wrong("error_rates", "changed places", score=0, mistake="errors-swapped")
+def rates_from_a_turned_table(flagged, event, count):
+    t = np.zeros((2, 2))
+    for f, e, c in zip(flagged, event, count):
+        t[int(f), int(e)] += c
+    (tn, fp), (fn, tp) = t
+    return fp / (fp + tn), fn / (fn + tp), tp / (tp + fp)
+
+
 @right("reverse_rates")
 def reversed_by_odds(base_rate, fpr, fnr):
     odds = base_rate / (1 - base_rate)
@@ -164,6 +173,24 @@ def reversed_as_odds(base_rate, fpr, fnr):
 def reversed_without_the_prior(base_rate, fpr, fnr):
     tp, fp, fn, tn = joint(base_rate, fpr, fnr)
     return fpr / (fp + tp), fnr / (fn + tn)
+
+
+@wrong("reverse_rates", "do not meet", score=1, mistake="other-condition")
+def reversed_with_one_denominator(base_rate, fpr, fnr):
+    p_flag = base_rate * (1 - fnr) + (1 - base_rate) * fpr
+    return fpr * (1 - base_rate) / p_flag, fnr * base_rate / p_flag
+
+
+@wrong("reverse_rates", "one error rate", score=0, mistake="one-error-rate")
+def reversed_with_one_error_rate(base_rate, fpr, fnr):
+    p_flag = base_rate * (1 - fpr) + (1 - base_rate) * fpr
+    return fpr * (1 - base_rate) / p_flag, fnr * base_rate / (1 - p_flag)
+
+
+@wrong("reverse_rates", "only one kind", score=0, mistake="other-error-ignored")
+def reversed_without_misses(base_rate, fpr, fnr):
+    p_flag = base_rate + (1 - base_rate) * fpr
+    return fpr * (1 - base_rate) / p_flag, fnr * base_rate / (1 - p_flag)
 
 
 def by_score(score, event, member):
@@ -360,6 +387,16 @@ def thresholds_up_to_ten(score, event, group, cap):
     return [min(t for t in range(1, 11) if np.mean(pool >= t) <= cap) for pool in pools]
 
 
+@wrong("group_thresholds", "all the groups", score=0, mistake="divided-by-all-groups")
+def thresholds_over_all_the_groups(score, event, group, cap):
+    out = []
+    for g in sorted(set(group)):
+        s = score[(group == g) & ~event]
+        ok = [t for t in range(1, 12) if (s >= t).sum() / (~event).sum() <= cap]
+        out.append(min(ok))
+    return np.array(out)
+
+
 def visit(records, rng):
     return np.searchsorted(np.cumsum(records), rng.random() * np.sum(records))
 
@@ -537,6 +574,17 @@ def patrols_adding_both(rates, records, rng, n_days, weighted):
     return patrolled(rates, records, rng, n_days, lambda now, d: 1 + weighted * now.sum() / now[d])
 
 
+@wrong("patrol_records", "`weighted` is false", score=0, mistake="never-finds")
+def patrols_recording_only_if_weighted(rates, records, rng, n_days, weighted):
+    r = list(records)
+    for _ in range(n_days):
+        p = np.array(r) / sum(r)
+        d = rng.multinomial(1, p).argmax()
+        if rng.binomial(1, rates[d]):
+            r[d] += 1 / p[d] if weighted else 0
+    return np.array(r)
+
+
 def associations(X, Y, A, B):
     words = np.vstack([X, Y])
     return cdist(words, B, "cosine").mean(axis=1) - cdist(words, A, "cosine").mean(axis=1)
@@ -703,6 +751,46 @@ def association_by_scipy(X, Y, A, B, rng, n_perm):
         parts, lambda x, y: x.mean() - y.mean(), n_resamples=n_perm, rng=rng
     )
     return test.statistic / s.std(ddof=1), test.pvalue
+
+
+@wrong("association_test", "brackets", score=0, mistake="cosine-without-brackets")
+def association_without_brackets(X, Y, A, B, rng, n_perm):
+    def cos(u, v):
+        return u @ v / np.linalg.norm(u) * np.linalg.norm(v)
+
+    s = np.array(
+        [
+            np.mean([cos(w, a) for a in A]) - np.mean([cos(w, b) for b in B])
+            for w in list(X) + list(Y)
+        ]
+    )
+    n = len(X)
+    gap = s[:n].mean() - s[n:].mean()
+    k = 0
+    for _ in range(n_perm):
+        z = rng.permutation(s)
+        k += abs(z[:n].mean() - z[n:].mean()) >= abs(gap) - 1e-12
+    return gap / s.std(ddof=1), (k + 1) / (n_perm + 1)
+
+
+@wrong("association_test", "real gap", score=1.5, mistake="gaps-against-effect")
+def association_against_the_effect(X, Y, A, B, rng, n_perm):
+    def cos(u, v):
+        return u @ v / (np.linalg.norm(u) * np.linalg.norm(v))
+
+    s = np.array(
+        [
+            np.mean([cos(w, a) for a in A]) - np.mean([cos(w, b) for b in B])
+            for w in list(X) + list(Y)
+        ]
+    )
+    n = len(X)
+    gap = s[:n].mean() - s[n:].mean()
+    k = 0
+    for _ in range(n_perm):
+        z = rng.permutation(s)
+        k += abs(z[:n].mean() - z[n:].mean()) >= abs(gap / s.std(ddof=1)) - 1e-12
+    return gap / s.std(ddof=1), (k + 1) / (n_perm + 1)
 
 
 def unit(rows):
@@ -890,3 +978,35 @@ def audit_in_per_cent(counts):
 @wrong("audit_by_sex", "stays the same", score=0, mistake="ignores-the-table")
 def audit_typed_in(counts):
     return -0.003131, -0.092134
+
+
+@wrong("audit_by_sex", "share of all", score=0, mistake="share-of-everybody")
+def audit_of_joint_shares(counts):
+    p = counts.loc[counts.index.repeat(counts["count"])]
+    w, m = p[p.sex == "Female"], p[p.sex == "Male"]
+
+    def fpr(t):
+        return ((t.two_year_recid == 0) & (t.decile_score >= 5)).mean()
+
+    d = (
+        w.groupby("decile_score").two_year_recid.mean()
+        - m.groupby("decile_score").two_year_recid.mean()
+    ).dropna()
+    n = p.groupby("decile_score").size()[d.index]
+    return fpr(w) - fpr(m), (d * n).sum() / n.sum()
+
+
+@wrong("audit_by_sex", "number of rows", score=0, mistake="weighted-by-rows")
+def audit_weighted_by_rows(counts):
+    p = counts.loc[counts.index.repeat(counts["count"])]
+    w, m = p[p.sex == "Female"], p[p.sex == "Male"]
+
+    def fpr(t):
+        return (t[t.two_year_recid == 0].decile_score >= 5).mean()
+
+    d = (
+        w.groupby("decile_score").two_year_recid.mean()
+        - m.groupby("decile_score").two_year_recid.mean()
+    ).dropna()
+    n = counts.groupby("decile_score").size()[d.index]
+    return fpr(w) - fpr(m), (d * n).sum() / n.sum()

@@ -57,7 +57,10 @@ def _total_mistakes(start: Array, days: int) -> Iterator[Mistake]:
     yield Mistake(first + days - 1, "That is one day too few.", name="day-too-few")
     single = "Only one day leaves a trace. Is the `return`, or the copy, inside your loop?"
     yield Mistake(first + 1, single, name="single-day")
-    never = "Your patrol finds nothing at a rate of 1. Is your comparison the right way round?"
+    never = (
+        "Your records don't grow at a rate of 1. Is your comparison the right way round? Does a "
+        "find add 1 to the records that you return, when `weighted` is false?"
+    )
     yield Mistake(first, never, name="never-finds")
 
 

@@ -66,6 +66,13 @@ def _rate_mistakes(name: str, cells: Array, kinds: Array, count: Array) -> Itera
     for another, (top, bottom, *_) in LAYOUTS.items():
         order = f"That is `{another}`. Are the definitions right, and the order `(fpr, fnr, ppv)`?"
         yield Mistake(shares[top, bottom], order, name="another-rate")
+    swap = [0, 2, 1, 3]
+    yield Mistake(
+        shares[swap[cell], swap[rest]],
+        "The false flags and the missed events have changed places. A false positive is flagged "
+        "and has no event.",
+        name="errors-swapped",
+    )
     accuracy = f"That is the accuracy. {where}"
     yield Mistake((cells[0] + cells[3]) / cells.sum(), accuracy, name="accuracy")
     per_cent = "Return shares between 0 and 1, not percentages."
@@ -134,6 +141,23 @@ def _reverse_mistakes(cells: Array, cell: int, rest: int) -> Iterator[Mistake]:
     yield Mistake(cells[cell] / cells[rest], odds, name="odds")
     bare = "Your numerator is the bare error rate. Multiply it by the share whom it applies to."
     yield Mistake(error * cells.sum() / (cells[cell] + cells[rest]), bare, name="bare-numerator")
+    other = "You divide by the share who do not meet the condition. Divide by the share who do."
+    yield Mistake(
+        cells[cell] / cells[[beside_cell, beside_rest]].sum(), other, name="other-condition"
+    )
+    kind = cells[rest] + cells[beside_rest]
+    yield Mistake(
+        cells[cell] / (cells[cell] + kind * (1 - error)),
+        "You use one error rate for both kinds of people. FNR belongs to those with the event, "
+        "and FPR to those without it.",
+        name="one-error-rate",
+    )
+    yield Mistake(
+        cells[cell] / (cells[cell] + kind),
+        "Your denominator allows for only one kind of error. Of those with the event, only "
+        "1 − FNR are flagged, and of those without it, only 1 − FPR are not.",
+        name="other-error-ignored",
+    )
 
 
 @chapter.exercise(points=2)

@@ -24,7 +24,7 @@ class Group:
     def is_lowest(self, pool: Array, shift: int = 0, scale: float = 1) -> bool:
         """Whether the threshold keeps `pool` within the cap, while the one below does not."""
         at, below = (scale * np.mean(pool >= self.threshold + shift - step) for step in (0, 1))
-        return bool(at <= self.cap < below)
+        return bool(at <= self.cap and (self.cap < below or self.threshold + shift == 1))
 
 
 def _groups(answer: Answer, rng: Generator, clear: list[Array], cap: float) -> list[Group]:
@@ -72,6 +72,11 @@ def _mistakes(groups: list[Group]) -> Iterator[Mistake]:
         all(g.is_lowest(g.clear, scale=1 / 3) for g in groups),
         "You divide the false flags by the whole group. Divide by its people with no event.",
         name="divided-by-group",
+    )
+    yield Mistake(
+        all(g.is_lowest(g.clear, scale=len(g.clear) / len(g.all_clear)) for g in groups),
+        "You divide by the people with no event in all the groups. Count that group's alone.",
+        name="divided-by-all-groups",
     )
     yield Mistake(
         all(g.is_lowest(g.all_clear) for g in groups),

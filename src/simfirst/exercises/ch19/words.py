@@ -58,6 +58,10 @@ def _effect_mistakes(lists: Lists, units: Lists, truth: float) -> Iterator[Mista
     for dots in (raw @ raw_axis, raw @ axis, words @ raw_axis):
         lengths = "You use dot products. A cosine divides by both vectors' lengths."
         yield Mistake(_effect(dots, n_x), lengths, name="dot-products")
+    stretched = [np.mean(rows * linalg.norm(rows, axis=1)[:, None], axis=0) for rows in (A, B)]
+    for dots in (words @ np.subtract(*stretched), raw @ axis * linalg.norm(raw, axis=1)):
+        brackets = "You divide by one length and multiply by the other. Put brackets round both."
+        yield Mistake(_effect(dots, n_x), brackets, name="cosine-without-brackets")
     whole = np.vstack([rows / linalg.norm(rows) for rows in lists[:2]])
     yield Mistake(
         _effect(whole @ (A.mean(axis=0) / linalg.norm(A) - B.mean(axis=0) / linalg.norm(B)), n_x),
@@ -141,10 +145,20 @@ def _expect_ties(answer: Answer, rng: Generator) -> None:
     def works_on_equal_lists() -> bool:
         return passes(_expect_share, answer, rng, [X[[0, 0]], Y[:2], A, B], 1 / 3, "")
 
+    def works_on_a_wide_spread() -> bool:
+        """The associations have an SD above 1, so the effect is smaller than the gap."""
+        return passes(_expect_share, answer, rng, [X[[0, 0]], Y[:2], A, -A], 1 / 3, "")
+
     def is_zero(failure: NotYet) -> bool:
         return failure.result is not None and failure.result < 0.01
 
     with (
+        diagnosed(
+            "Your p-value is too small when the effect is larger than the gap. Do you compare "
+            "the shuffled gaps with `effect`? Compare them with the real gap.",
+            name="gaps-against-effect",
+            when=lambda f: is_zero(f) and not f.suspects and works_on_a_wide_spread(),
+        ),
         diagnosed(
             "You leave out the gaps that tie with the real one. They count too.",
             name="ties-left-out",
