@@ -272,3 +272,26 @@ def birthdays_as_a_count(rng, n_people, n_days, n_sims):
 def birthdays_drawn_before_the_loop(rng, n_people, n_days, n_sims):
     room = rng.integers(n_days, size=n_people)
     return np.mean([len(set(room)) < n_people for _ in range(n_sims)])
+
+
+@wrong("roll_dice", score=0, mistake="one-roll")
+def dice_returned_inside_the_loop(rng, n):
+    rolls = []
+    for _ in range(n):
+        rolls.append(rng.integers(1, 7))
+        return np.array(rolls)
+
+
+@wrong("roll_dice", score=0, mistake="roll-too-few")
+def dice_counted_from_one(rng, n):
+    return [rng.integers(1, 7) for _ in range(1, n)]
+
+
+@wrong("share_between", "`np.where`", score=0, mistake="one-counted")
+def share_by_the_length_of_where(values, low, high):
+    return len(np.where((values >= low) & (values <= high))) / len(values)
+
+
+@wrong("share_between", "the falses too", score=0, mistake="all-pass")
+def share_by_the_length_of_the_mask(values, low, high):
+    return len((values >= low) & (values <= high)) / len(values)

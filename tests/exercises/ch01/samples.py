@@ -786,3 +786,43 @@ def misses_with_n_as_the_number_of_rows(samples, truth, level):
     n = len(samples)
     low, high = stats.t.interval(level, n - 1, samples.mean(1), samples.std(1, ddof=1) / np.sqrt(n))
     return np.mean(high < truth), np.mean(low > truth)
+
+
+@wrong("sample_means", "between 0 and `n`", score=0, mistake="sums")
+def means_of_draws_up_to_n(rng, n, n_sims):
+    return rng.uniform(0, n, (n_sims, n)).mean(axis=1)
+
+
+@wrong("sample_sds", "all the samples together", score=0, mistake="overcorrected")
+def sds_about_the_mean_of_all_the_samples(rng, n, n_sims):
+    x = rng.random((n_sims, n))
+    return np.sqrt(np.sum((x - x.mean()) ** 2, axis=1) / (n - 1))
+
+
+@wrong("sample_sds", "once more", score=0, mistake="standard-errors")
+def sds_divided_twice(rng, n, n_sims):
+    x = rng.random((n_sims, n))
+    return np.sqrt(np.mean((x - x.mean(axis=1, keepdims=True)) ** 2, axis=1) / (n - 1))
+
+
+@wrong("chance_below", score=1, mistake="half-for-root")
+def chance_with_an_unbracketed_power(results, cutoff):
+    p = np.mean(results < cutoff)
+    return p, (p * (1 - p) / len(results)) ** 1 / 2
+
+
+@wrong("shrink_rate", score=1, mistake="two-divisors")
+def rate_from_cov_over_var(simulate, sizes, rng, n_sims):
+    sds = [np.std(simulate(rng, n, n_sims)) for n in sizes]
+    return np.cov(np.log(sizes), np.log(sds))[0, 1] / np.var(np.log(sizes))
+
+
+@wrong("interval_misses", "`stats.sem`", score=0, mistake="no-root")
+def misses_with_the_error_divided_again(samples, truth, level):
+    se = stats.sem(samples, axis=1) / np.sqrt(samples.shape[1])
+    return misses_with_error(samples, truth, level, se)
+
+
+@wrong("stones_needed", score=0, mistake="rounded-too-early")
+def stones_rounded_before_the_square(diamonds):
+    return np.ceil(1.96 * price_sds(diamonds) / 400) ** 2

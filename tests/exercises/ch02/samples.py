@@ -856,7 +856,7 @@ def p_with_k_started_at_one(a, b, rng, n_perm):
     return pvalue(a, b, rng, n_perm) + 1 / (n_perm + 1)
 
 
-@wrong("permutation_pvalue", "no value in both", score=0)
+@wrong("permutation_pvalue", "where the first ends", score=0, mistake="equal-sizes-only")
 def p_with_overlapping_groups(a, b, rng, n_perm):
     shuffled = rng.permuted(np.tile(np.r_[a, b], (n_perm, 1)), axis=1)
     gaps = mean_gap(shuffled[:, : len(a)], shuffled[:, len(b) :])
@@ -877,3 +877,40 @@ def ci_up_to_the_level(x, statistic, rng, n_boot, level):
 @wrong("bootstrap_ci", score=1, mistake="level-left-out")
 def ci_with_level_for_alpha(x, statistic, rng, n_boot, level):
     return np.quantile(replicates(x, statistic, rng, n_boot), [level / 2, 1 - level / 2])
+
+
+@wrong("bootstrap_ci", score=0, mistake="not-sorted")
+def ci_from_an_unsorted_list(x, statistic, rng, n_boot, level):
+    values = replicates(x, statistic, rng, n_boot)
+    return values[int(n_boot * (1 - level) / 2)], values[int(n_boot * (1 + level) / 2)]
+
+
+@wrong("rejection_rate", score=1, mistake="one-added")
+def rate_with_one_added(draw, test, alpha, rng, n_sims):
+    return (sum(test(*draw(rng), rng) <= alpha for _ in range(n_sims)) + 1) / (n_sims + 1)
+
+
+@wrong("rejection_rate", score=0, mistake="one-counted")
+def rate_with_a_count_that_is_set_to_one(draw, test, alpha, rng, n_sims):
+    count = 0
+    for _ in range(n_sims):
+        if test(*draw(rng), rng) <= alpha:
+            count = +1
+    return count / n_sims
+
+
+@wrong("cluster_se", score=0, mistake="list-not-emptied")
+def clusters_piled_up(x, groups, statistic, rng, n_boot):
+    labels, pieces, values = np.unique(groups), [], []
+    for _ in range(n_boot):
+        pieces += [x[groups == label] for label in rng.choice(labels, len(labels))]
+        values.append(statistic(np.concatenate(pieces)))
+    return np.std(values)
+
+
+@wrong("benefit_rise", score=0, mistake="interval-around-zero")
+def rise_with_an_interval_from_the_shuffles(claims, rng):
+    rows = claims.query("state == 'Michigan' and high_earner == 1")
+    weeks, after = rows["weeks_on_benefit"].to_numpy(), rows["after_change"].to_numpy() == 1
+    rise, gaps = shuffled_gaps(weeks[after], weeks[~after], rng, 5000)
+    return rise, *np.percentile(gaps, [2.5, 97.5]), (np.sum(abs(gaps) >= abs(rise)) + 1) / 5001

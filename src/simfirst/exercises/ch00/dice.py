@@ -28,9 +28,16 @@ FACES = np.arange(1, 7)
 
 def _rolls(answer: Answer, rng: Generator, n: int) -> Array:
     single = Mistake((), "You return one number for all the rolls.", name="one-number")
+    one = "You keep only one roll. Is the `return` inside your loop, or the list started there?"
+    short = "You are one roll short. Where does your loop start, and where does it stop?"
+    shapes = [
+        single,
+        Mistake((1,), one, name="one-roll"),
+        Mistake((n - 1,), short, name="roll-too-few"),
+    ]
     hint = "Return one number for each of the `n` rolls."
     with case(f"With `n` = {n}"):
-        return as_array(answer(rng, n), (n,), hint=hint, mistakes=[single])
+        return as_array(answer(rng, n), (n,), hint=hint, mistakes=shapes)
 
 
 def _expect_faces(rolls: Array) -> None:
@@ -111,7 +118,16 @@ def _share_mistakes(parts: list[Array]) -> Iterator[Mistake]:
     yield Mistake(below + above, "That is the share outside the limits.", name="outside")
     yield Mistake(share + above, "You test only the lower limit.", name="lower-limit-only")
     yield Mistake(share + below, "You test only the upper limit.", name="upper-limit-only")
-    everything = "Your share is 1. Must a value meet both limits in your test, or only one of them?"
+    yield Mistake(
+        1 / counts.sum(),
+        "That is the share of a single value. Do you take `len` of what `np.where` returns, which "
+        "is a tuple of one array? Or does your count never get past 1?",
+        name="one-counted",
+    )
+    everything = (
+        "Your share is 1. Must a value meet both limits in your test, or only one of them? Do you "
+        "count with `len`, which counts the falses too?"
+    )
     yield Mistake(1, everything, name="all-pass")
     nothing = "Your share is 0. Does each comparison point the right way, and do you divide by `/`?"
     yield Mistake(0, nothing, name="none-pass")

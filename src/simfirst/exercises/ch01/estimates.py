@@ -36,6 +36,8 @@ def _chance_mistakes(below: int, on: int, above: int, se: float) -> Iterator[Mis
 
 def _se_mistakes(results: Array, hits: Array, se: float) -> Iterator[Mistake]:
     yield Mistake(se**2, "That is a variance. Take its root.", name="variance")
+    half = "That is half the variance. Python reads `v ** 1 / 2` as `(v ** 1) / 2`; use `np.sqrt`."
+    yield Mistake(se**2 / 2, half, name="half-for-root")
     one = "That is the SD of one yes or no. More results should make the error smaller."
     yield Mistake(hits.std(), one, name="no-m")
     divisor = "The formula in the prompt divides by m, not m − 1."
@@ -99,6 +101,11 @@ def _rate_mistakes(sizes: Array, sds: Array, rate: float) -> Iterator[Mistake]:
     for power in (-1, 1):
         bases = "Your two logarithms have different bases."
         yield Mistake(rate * np.log(10) ** power, bases, 1, name="two-bases")
+        divisors = (
+            "Your slope is off by the ratio of two divisors. Do you divide `np.cov` by `np.var`? "
+            "By default the first divides by one fewer than the second."
+        )
+        yield Mistake(rate * (1 - 1 / len(sizes)) ** power, divisors, 1, name="two-divisors")
     intercept = "That is the intercept. `np.polyfit` puts the slope first."
     yield Mistake(y.mean() - rate * x.mean(), intercept, name="intercept")
     origin = "Your line goes through the origin. Give it an intercept."

@@ -67,7 +67,11 @@ def _miss_mistakes(distances: Array, sds: Array, n: int, tail: float) -> Iterato
     yield Mistake(
         reaching(stats.t.isf(tail, n_sims - 1) * np.sqrt(n / n_sims)), rows, name="n-rows"
     )
-    yield Mistake(reaching(t / np.sqrt(n)), "You divide s by n, not by √n.", name="no-root")
+    narrow = (
+        "Your intervals are √n times too narrow. Do you divide s by n? Or do you divide "
+        "`stats.sem`, which is s/√n already, by √n again?"
+    )
+    yield Mistake(reaching(t / np.sqrt(n)), narrow, name="no-root")
     yield Mistake(reaching(t * sds), "You use the variance where s belongs.", name="variance")
     cdf = "Your t is a probability, from `cdf`. `ppf` turns a probability into a value of t."
     yield Mistake(reaching(stats.t.cdf(1 - tail, n - 1)), cdf, name="cdf-for-ppf")

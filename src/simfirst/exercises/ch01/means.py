@@ -60,7 +60,8 @@ def _judge_means(means: Array, n: int, rng: Generator) -> None:
     if n > 1 and abs(means.mean() / n - 0.5) < 0.05:
         raise NotYet(
             f"With n = {n}, your results average {show(means.mean(), 3)}; expected 0.5.",
-            diagnosis="Those are the sums of the samples, not their means.",
+            diagnosis="Your results are about n times too large. Are they the sums of the samples, "
+            "not their means? Or do you draw between 0 and `n`?",
             name="sums",
         )
     is_telling = n == 3  # In larger samples the mistakes lie too close to tell apart.

@@ -46,14 +46,18 @@ def _square_mistakes(n: int) -> Iterator[Mistake]:
         variances = "Your results are as small as variances. An SD is the square root of one."
         square = factor**2 * (VARIANCE**2 + _sd_of_variance(n) ** 2)
         yield Mistake(square, variances, 0.5, name="variances")
-        error = "That is a standard error, s/√n. We want the SD of the draws themselves."
+        error = (
+            "Your results are as small as a standard error, s/√n. We want the SD of the draws "
+            "themselves. Do you divide by √n, or divide a mean of squares once more?"
+        )
         yield Mistake(factor * VARIANCE / n, error, name="standard-errors")
     outside = "Your SDs are √(n − 1) times too small. Is the divisor inside the root?"
     yield Mistake(VARIANCE / (n - 1), outside, name="divisor-outside-root")
     yield Mistake(
         VARIANCE * n / (n - 1),
-        "The squares of your SDs are n/(n − 1) times too large. Do you measure from 0.5, where the "
-        "sample's own mean belongs? Or do you correct for n − 1 outside the root?",
+        "The squares of your SDs are n/(n − 1) times too large. Do you measure from 0.5, or from "
+        "the mean of all the samples together, where each sample's own mean belongs? Or do you "
+        "correct for n − 1 outside the root?",
         name="overcorrected",
     )
 

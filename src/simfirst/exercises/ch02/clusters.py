@@ -52,7 +52,15 @@ def _expect_fair_clusters(groups: Array, row_counts: Array) -> None:
                 "go in twice, and a mask such as `np.isin` keeps it only once."
             )
             raise NotYet(seen, diagnosis=twice, name="never-twice")
-        raise NotYet(f"{seen} Draw as many as there are different labels.", name="cluster-count")
+        if len(counts) > 1 and (np.diff(counts, axis=0) >= 0).all():
+            kept = (
+                "Each resample of yours holds all of the one before it. Start a new list of "
+                "clusters for each resample."
+            )
+            raise NotYet(seen, diagnosis=kept, name="list-not-emptied")
+        raise NotYet(
+            f"{seen} Do you draw as many as there are different labels?", name="cluster-count"
+        )
     totals = counts.sum(axis=0)
     by_size = sizes / sizes.sum() * totals.sum()
     with diagnosed(

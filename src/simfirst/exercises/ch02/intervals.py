@@ -52,6 +52,16 @@ def _interval_mistakes(ends: Array, seen: Bootstrap, tail: float, near: float) -
     def at(*shares: float) -> bool:
         return _are_quantiles(ends, values, *shares)
 
+    cut = round(tail * len(values))
+    is_unsorted = all(
+        np.isclose(end, drawn[max(cut - RANKS, 0) : cut + RANKS + 1], 1e-9, 0).any()
+        for end, drawn in zip(ends, (values, values[::-1]))
+    )
+    unsorted = (
+        "You pick your ends by position from statistics that are still in the order drawn. Sort "
+        "them first, and note that `np.sort` and `sorted` return a copy."
+    )
+    yield Mistake(is_unsorted, unsorted, name="not-sorted")
     is_normal = any(
         agrees(ends, centre + z * values.std(ddof=ddof) * np.array([-1, 1]), 0, values.std() / 100)
         for centre in (values.mean(), seen.estimate)

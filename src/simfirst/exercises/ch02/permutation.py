@@ -21,11 +21,13 @@ from simfirst.checks import (
     Steps,
     agrees,
     as_number,
+    diagnosed,
     expect_close,
     expect_rate,
     expect_uses_rng,
     expect_within_error,
     histogram,
+    passes,
     show,
 )
 from simfirst.exercises.ch02 import chapter
@@ -152,6 +154,11 @@ def _uneven_worlds(rng: Generator) -> list[tuple[Array, Array]]:
     return [((a + level) / 10, (b + level) / 10) for a, b in worlds]
 
 
+def _even_world(rng: Generator) -> tuple[Array, Array]:
+    a, b = stats.zscore(rng.normal(size=(2, 7)), axis=1)
+    return a + 3, b + 3.7
+
+
 def _smallest_p_mistakes(answer: Answer, rng: Generator, n_perm: int) -> Iterator[Mistake]:
     yield Mistake(0, f"A p-value from shuffles is never zero. {PLUS_ONE}", name="nothing-added")
     yield Mistake(1 / n_perm, f"You divide by `n_perm`. {PLUS_ONE}", name="over-n-perm")
@@ -207,11 +214,17 @@ def check_permutation_pvalue(answer: Answer, rng: Generator) -> Steps:
     _expect_extremes(answer, rng)
     _expect_shuffles(answer, rng)
     worlds = _uneven_worlds(rng)
-    judge(
-        worlds,
-        "Do you cut each shuffle into groups of the original sizes, with no value in both? Do you "
-        "compare absolute differences of plain means?",
-    )
+    with diagnosed(
+        "Your p-value is right for two groups of equal size, but not for unequal ones. Does the "
+        "second group start where the first ends, at `len(a)`, and is each mean over its own size?",
+        name="equal-sizes-only",
+        when=lambda failure: not failure.suspects and passes(judge, [_even_world(rng)], ""),
+    ):
+        judge(
+            worlds,
+            "Do you cut each shuffle into groups of the original sizes, with no value in both? Do "
+            "you compare absolute differences of plain means?",
+        )
     yield Earned(1, "Your shuffles give the right p-value, for unequal and skewed groups too.")
     p = answer.number(*_lone_value(rng), rng, 200)
     if p < 0.01:

@@ -34,6 +34,10 @@ def _rate_mistakes(p: Array, alpha: float) -> Iterator[Mistake]:
     yield Mistake(np.mean(p == 0.05), fixed, 1, name="ignores-alpha")
     halved = "You compare with half of `alpha`. A p-value needs no halving."
     yield Mistake(np.mean(p < alpha / 2), halved, 1, name="alpha-halved")
+    added = "You add 1 above and below the line. That belongs to a p-value; return the plain share."
+    yield Mistake(((below + on) * len(p) + 1) / (len(p) + 1), added, 1, name="one-added")
+    once = "You count only one rejection. Do you write `=+ 1` or `= 1`, where `+= 1` belongs?"
+    yield Mistake(1 / len(p), once, name="one-counted")
     average = "That is the average p-value. Compare each one with `alpha`."
     yield Mistake(p.mean(), average, name="average-p")
     yield Mistake(
