@@ -53,7 +53,7 @@ def test_the_library_finds_the_planted_late_in_a_mirrored_trial(counts, copies):
 def test_a_biased_estimator_is_shown_its_bias(name):
     sample = samples(CHAPTER)[name]
     verdict = judge(CHAPTER, sample.exercise, sample.function)
-    assert "a bias of" in verdict.message
+    assert "more trials from this population, your average" in verdict.message
     assert "data:image/png" in verdict._repr_mimebundle_()["text/html"]
     named = [n in verdict.message for n in ("as-treated", "per-protocol", "intention-to", "ATE")]
     assert sum(named) == (sample.exercise == "complier_effect")
@@ -62,7 +62,7 @@ def test_a_biased_estimator_is_shown_its_bias(name):
 def test_a_classical_standard_error_is_shown_its_coverage():
     sample = samples(CHAPTER)["effect_with_pooled_variance"]
     verdict = judge(CHAPTER, sample.exercise, sample.function)
-    assert "The coverage of the LATE" in verdict.message
+    assert "the coverage of your 95% intervals" in verdict.message
     assert "data:image/png" in verdict._repr_mimebundle_()["text/html"]
 
 

@@ -1,8 +1,6 @@
 """Checks for 08-late."""
 
-from simfirst.exercises.ch08 import describing, estimating
-from simfirst.exercises.ch08.judging import chapter
+from simfirst.checks import Chapter
 
-__all__ = ["chapter", "check", "describing", "estimating"]
-
+chapter = Chapter(__name__)
 check = chapter.check

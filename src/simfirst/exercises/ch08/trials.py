@@ -12,8 +12,9 @@ from simfirst.checks import Array
 ALWAYS, COMPLIER, NEVER, DEFIER = range(4)
 
 # For `mirrored`: people of each type, and their copies without and with the offer.
-TWO_SIDED = [((11, 23, 17), (3, 2)), ((19, 13, 9), (1, 4)), ((12, 14, 21), (1, 1))]
-ONE_SIDED = [((0, 22, 15), (5, 2)), ((13, 18, 0), (2, 1))]
+Design = tuple[tuple[int, ...], tuple[int, int]]
+TWO_SIDED: list[Design] = [((3, 8, 4), (2, 1)), ((19, 13, 9), (1, 4)), ((12, 14, 21), (1, 1))]
+ONE_SIDED: list[Design] = [((0, 22, 15), (5, 2)), ((13, 18, 0), (2, 1)), ((0, 9, 0), (2, 1))]
 
 # By type. The gaps are wide, so that no comparison of the wrong groups comes near the truth.
 _LEVELS = np.array([13.0, 10.0, 8.0, 11.0])
@@ -69,6 +70,10 @@ class Trial:
         """An ordinary trial, luck included, with this one as its population."""
         return self.rows(rng.integers(len(self.z), size=n))
 
+    def harmful(self) -> "Trial":
+        """The same trial with every effect reversed. A 0/1 outcome stays 0/1."""
+        return replace(self, y0=1 - self.y0, y1=1 - self.y1)
+
     def strata(self) -> list["Trial"]:
         return [self.rows(self.w == label) for label in np.unique(self.w)]
 
@@ -87,7 +92,7 @@ def mirrored(
         noise = rng.normal(size=len(kind)) * spread
         for members in (kind == k for k in np.unique(kind)):
             noise[members] -= noise[members].mean()
-        return (centres + rng.uniform(-0.4, 0.4, size=4))[kind] + noise
+        return (centres + rng.uniform(-0.4, 0.4, size=4))[kind].round(1) + noise.round(1)
 
     y0 = around(_LEVELS, 1.0)
     y1 = y0 + around(_EFFECTS, _EFFECT_SPREADS[kind])
@@ -113,16 +118,16 @@ def stratified(rng: Generator, n_strata: int) -> Trial:
     """Mirrored trials side by side, unlike in size, compliance, offer rate, level and effect."""
     designs = [
         # People of each type, copies, and what is added to the level and to the effect.
-        ((4, 30, 6), (4, 1), 0.0, 4.0),
-        ((20, 22, 28), (2, 3), 5.0, -2.0),
-        ((0, 17, 8), (1, 4), 3.0, 1.0),
-        ((6, 16, 10), (3, 2), -2.0, 0.0),
-        ((5, 21, 0), (1, 4), 6.0, -1.0),
+        ((1, 7, 2), (4, 1), 0.0, 4.0),
+        ((4, 4, 5), (2, 3), 5.0, -2.0),
+        ((0, 4, 2), (1, 4), 3.0, 1.0),
+        ((2, 4, 3), (3, 2), -2.0, 0.0),
+        ((1, 5, 0), (1, 4), 6.0, -1.0),
     ]
     labels = rng.choice(np.arange(10, 60), n_strata, replace=False)
     parts = []
     for label, ((always, compliers, never), copies, level, gain) in zip(labels, designs):
-        part = mirrored(rng, (always, compliers + int(rng.integers(4)), never), copies)
+        part = mirrored(rng, (always, compliers + int(rng.integers(2)), never), copies)
         parts.append(replace(part, w=part.w + label, y0=part.y0 + level, y1=part.y1 + level + gain))
     trial = Trial(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(Trial)))
     return trial.rows(rng.permutation(len(trial.z)))
