@@ -48,13 +48,13 @@ def test_the_ratio_of_jumps_is_two_stage_least_squares():
 @pytest.mark.parametrize(
     "name, measured",
     [
-        ("did_before_after", "bias"),
+        ("did_before_after", "your average estimate"),
         ("did_with_one_variance", "coverage"),
-        ("effects_pooled", "bias"),
+        ("effects_pooled", "your average estimate"),
         ("clustered_that_is_hc1", "coverage"),
-        ("events_by_two_way_fixed_effects", "bias"),
-        ("jump_in_means", "bias"),
-        ("fuzzy_taken_as_sharp", "bias"),
+        ("events_by_two_way_fixed_effects", "your average estimate"),
+        ("jump_in_means", "your average estimate"),
+        ("fuzzy_taken_as_sharp", "your average estimate"),
     ],
 )
 def test_a_usual_wrong_estimator_is_measured_over_many_worlds_and_drawn(name, measured):

@@ -1,30 +1,46 @@
-"""Regression discontinuity, sharp and fuzzy."""
+"""Regression discontinuity, sharp and fuzzy, in worlds where every jump is planted."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from statsmodels.regression.linear_model import OLS
 
-from simfirst.checks import Answer, Array, Earned, Mistake, Steps, expect_close
-from simfirst.exercises.ch09.trials import expect_unbiased, illustrated_by
+from simfirst.checks import (
+    Answer,
+    Array,
+    Earned,
+    Mistake,
+    Routine,
+    Steps,
+    as_number,
+    case,
+    diagnosed,
+    expect_close,
+    expect_unbiased,
+    illustrated_by,
+    passes,
+)
+from simfirst.exercises.ch09 import chapter
+from simfirst.exercises.ch09.worlds import EFFECT, N_SHOWN, N_WORLDS, bias_report, slope, unrelated
 
-EFFECT = 2.0
+IV = Routine(
+    "an instrumental-variables routine (such as `IV2SLS`)",
+    *("linearmodels.iv.*", "linearmodels.system.*", "statsmodels.sandbox.regression.gmm.*"),
+)
+COPIES = 12  # Of each score, so that a whole number of them can be treated.
+KINK = 6  # The change in the outcome's slope at the cutoff, per bandwidth.
 
 
 @dataclass(frozen=True)
 class Design:
-    """A running variable with its cutoff. The methods give the usual readings of a jump."""
+    """A running variable with its cutoff."""
 
     x: Array
     cutoff: float
     bandwidth: float
-
-    @property
-    def arguments(self) -> tuple[Array, float, float]:
-        return self.x, self.cutoff, self.bandwidth
 
     @property
     def distance(self) -> Array:
@@ -40,203 +56,214 @@ class Design:
         return np.abs(self.distance) <= 1
 
     @property
-    def setting(self) -> str:
-        return f"With a cutoff of {self.cutoff:g} and a bandwidth of {self.bandwidth:g}"
-
-    @property
     def background(self) -> Array:
         """Straight on each side within the window, and bending away outside it."""
         u = self.distance
-        return 20 + 2 * u + 3 * u * self.above + 4 * np.sign(u) * np.maximum(np.abs(u) - 1, 0) ** 2
+        return 20 + 2 * u + KINK * u.clip(0) + 9 * np.sign(u) * np.maximum(np.abs(u) - 1, 0)
 
-    def fit(self, y: Array, terms: int = 4, first: Array | None = None) -> Any:
-        """The window's regression on the first `terms` of: side, constant, slope, its change."""
-        side = self.above if first is None else first
-        X = np.column_stack([side, np.ones(len(y)), self.distance, self.distance * self.above])
-        return OLS(y[self.near], X[self.near, :terms]).fit()
-
-    def jump(self, y: Array, terms: int = 4) -> float:
-        return float(self.fit(y, terms).params[0])
-
-    def without_jump(self, noise: Array) -> Array:
-        """The noise, less whatever would move the two lines."""
-        noise = noise.copy()
-        noise[self.near] = self.fit(noise).resid
-        return noise
-
-    def widened(self, factor: float) -> "Design":
-        return replace(self, bandwidth=factor * self.bandwidth)
+    def noise(self, rng: Generator) -> Array:
+        """Noise that moves neither line."""
+        sides = [self.near & self.above, self.near & ~self.above]
+        return unrelated(rng.normal(size=len(self.x)), *sides, *(self.distance * sides))
 
 
-def _design(rng: Generator, n: int, cutoff: float, bandwidth: float) -> Design:
-    """Scores that fill both sides of the window, and reach further above it than below."""
-    spread = np.linspace(-2, 3, n) + rng.uniform(-2, 2, n) / n
-    return Design(cutoff + bandwidth * rng.permutation(spread), cutoff, bandwidth)
+@dataclass(frozen=True)
+class World:
+    """`columns` is `y`, or `y` and `d`. `first_stage` is the jump in the treatment."""
+
+    columns: Array
+    design: Design
+    effect: float
+    first_stage: float = 1
+
+    def arguments(self) -> tuple[Any, ...]:
+        y, *d = self.columns
+        design = self.design
+        return y, *(v.astype(int) for v in d), design.x, design.cutoff, design.bandwidth
+
+    def redesigned(self, **changes: Any) -> "World":
+        return replace(self, design=replace(self.design, **changes))
 
 
-def _smooth_designs(rng: Generator) -> list[Design]:
-    return [_design(rng, 120, 60, 8), _design(rng, 200, -1.5, 0.4), _design(rng, 300, 7.5, 2.5)]
+Builder = Callable[[Generator, Design, float], World]
 
 
-def _whole_scores(rng: Generator) -> Design:
-    """Many rows sit exactly on the cutoff, and exactly on the window's edges."""
-    return Design(rng.permutation(np.repeat(np.arange(40, 63), 12)), 50, 5)
+def _design(rng: Generator, cutoff: float, bandwidth: float) -> Design:
+    """The window has 3 scores below and 6 above. With like sides, one slope would pass for two."""
+    below, above = rng.integers(2, 9, size=2) / 10
+    u = np.r_[-(np.arange(5) + below) / 3, (np.arange(9) + above) / 6]
+    return Design(rng.permutation(np.repeat(cutoff + bandwidth * u, COPIES)), cutoff, bandwidth)
 
 
-def _tie_slips(design: Design) -> list[tuple[Design, str]]:
-    # Moving the scores by a hair puts the rows at the cutoff on the other side.
-    lower = Design(design.x - 1e-9, design.cutoff, design.bandwidth * (1 + 1e-6))
-    return [
-        (lower, "A row exactly at the cutoff belongs to the upper side."),
-        (design.widened(1 - 1e-6), "A row exactly one bandwidth away belongs in the window."),
-    ]
+def _sharp(rng: Generator, design: Design, effect: float) -> World:
+    """Keeps one to three rows of each score."""
+    scores = np.unique(design.x)
+    design = replace(design, x=rng.permutation(np.repeat(scores, rng.integers(1, 4, len(scores)))))
+    y = design.background + effect * design.above + design.noise(rng)
+    return World(np.array([y]), design, effect)
 
 
-TIES = "Look at the rows exactly on the cutoff (upper side) and on the window's edges (inside)."
-MEANS = "You compare the two sides' means, which counts the slope as part of the jump."
-ONE_SLOPE = "You force one slope on both sides. Each side needs its own."
-ALL_ROWS = "You fit the lines to all the rows, and the curve far away bends them. Use the window."
-HALF = "Your window is half as wide as it should be: it reaches one bandwidth to each side."
-AT_ZERO = "You read the lines at x = 0. Read them at the cutoff, or centre `x` on it first."
+def _fuzzy(rng: Generator, design: Design, effect: float) -> World:
+    """Take-up follows a line on each side. The keen choose treatment, but keenness doesn't jump."""
+    d, keenness, gaps = np.zeros(len(design.x)), np.zeros(len(design.x)), np.abs(design.distance)
+    at_cutoff = []
+    for side, nearest in [(~design.above, 5), (design.above, 11)]:
+        scores = np.unique(gaps[side])
+        counts = np.where(scores <= 1, nearest - np.arange(len(scores)), 14 - nearest)
+        counts[:3] += [-1, 2, -1]  # This moves no straight line, but it does move any other fit.
+        for score, count in zip(scores, counts):
+            rows = side & (gaps == score)
+            d[rows] = rng.permutation(COPIES) < count
+            keenness[rows] = 3 * (d[rows] - count / COPIES)
+        at_cutoff.append((nearest + scores[0] / (scores[1] - scores[0])) / COPIES)
+    first_stage = at_cutoff[1] - at_cutoff[0]
+    if design.cutoff < 0:  # One design in which crossing the cutoff lowers take-up.
+        d, first_stage = 1 - d, -first_stage
+    y = design.background + effect * d + keenness + design.noise(rng)
+    return World(np.array([y, d]), design, effect, first_stage)
 
 
-def _at_zero(design: Design, y: Array) -> float:
-    jump, _, _, change = design.fit(y).params
-    return float(jump - change * design.cutoff / design.bandwidth)
-
-
-def _jump_sd(design: Design) -> float:
-    """The spread of the fitted jump, under noise of SD 1."""
-    return float(np.sqrt(design.fit(design.background).normalized_cov_params[0, 0]))
-
-
-def _sharp_bias(answer: Answer, rng: Generator) -> str:
-    design = _design(rng, 400, 60, 8)
-    worlds = design.background + EFFECT * design.above + rng.normal(size=(200, 400))
-    estimates = np.array([answer.number(y, *design.arguments) for y in worlds])
-    return expect_unbiased(estimates, EFFECT, _jump_sd(design), "with a sloping outcome")
-
-
-def check_rd_jump(answer: Answer, rng: Generator) -> Steps:
-    def world(design: Design, truth: float) -> Array:
-        noise = design.without_jump(rng.normal(size=len(design.x)))
-        return design.background + truth * design.above + noise
-
-    trial = partial(_sharp_bias, answer, rng)
-    with illustrated_by(trial):
-        for design, sign in zip(_smooth_designs(rng), [1, -1, 1]):
-            truth = sign * rng.uniform(1, 3)
-            y = world(design, truth)
-            expect_close(
-                answer.number(y, *design.arguments),
-                truth,
-                design.setting,
-                mistakes=[
-                    Mistake(design.jump(y, terms=2), MEANS),
-                    Mistake(design.widened(9).jump(y, terms=2), MEANS),
-                    Mistake(design.jump(y, terms=3), ONE_SLOPE, 0.5),
-                    Mistake(design.widened(9).jump(y), ALL_ROWS),
-                    Mistake(design.widened(0.5).jump(y), HALF, 1),
-                    Mistake(_at_zero(design, y), AT_ZERO, 0.5),
-                    Mistake(-truth, "The sign is reversed: take the lower side from the upper.", 1),
-                ],
-                otherwise="Fit an unweighted straight line on each side, inside the window.",
-                rtol=1e-5,
-            )
-    yield Earned(1.5, trial())
-    design, truth = _whole_scores(rng), rng.uniform(1, 3)
-    y = world(design, truth)
-    expect_close(
-        answer.number(y, *design.arguments),
-        truth,
-        "With scores in whole numbers",
-        mistakes=[Mistake(slip.jump(y), diagnosis) for slip, diagnosis in _tie_slips(design)],
-        otherwise=TIES,
-        rtol=1e-5,
+def _fuzzy_mistakes(world: World) -> Iterator[Mistake]:
+    design, first = world.design, world.first_stage
+    (y, d), above = world.columns[:, design.near], design.above[design.near]
+    reduced = world.effect * first
+    yield Mistake(
+        reduced,
+        "That is the raw jump in `y`, an intention to treat, or reduced form. The cutoff changes "
+        "the treatment of only some of the rows.",
+        name="reduced-form",
     )
-    yield Earned(0.5, "Rows on the cutoff and on the window's edges go where they should.")
-
-
-def _take_up(rng: Generator, design: Design, *, rises: bool = True) -> tuple[Array, Array]:
-    """Who is treated, and a confounder that is tied to it but does not jump."""
-    favoured = design.above == rises
-    chance = np.where(favoured, 0.7, 0.2) + 0.1 * np.tanh(design.distance)
-    while True:
-        d = (rng.random(len(chance)) < chance).astype(int)
-        if 0.3 < design.jump(d) * (1 if rises else -1) < 0.7:  # Neither weak nor nearly sharp.
-            return d, 3 * design.without_jump(d.astype(float))
-
-
-def _fuzzy_bias(answer: Answer, rng: Generator) -> str:
-    design = _design(rng, 600, 60, 8)
-    d, keenness = _take_up(rng, design)
-    worlds = design.background + EFFECT * d + keenness + rng.normal(size=(200, 600))
-    estimates = np.array([answer.number(y, d, *design.arguments) for y in worlds])
-    sd = _jump_sd(design) / design.jump(d)
-    return expect_unbiased(estimates, EFFECT, sd, "where the keen choose treatment")
-
-
-def _ratio(design: Design, y: Array, d: Array, terms: int = 4) -> float:
-    return float(np.divide(design.jump(y, terms), design.jump(d, terms)))
-
-
-def _other_fuzzy_estimates(design: Design, y: Array, d: Array) -> list[Mistake]:
-    reduced, first = design.jump(y), design.jump(d)
-    chosen = (
-        "You compare the treated with the untreated, who chose for themselves and differ. That is "
-        "what OLS on `d` does."
+    yield Mistake(first, "That is the first stage, the jump in `d`.", name="first-stage")
+    yield Mistake(1 / world.effect, "Your ratio is upside down.", name="upside-down")
+    product = "You multiply by the jump in `d`. Divide by it."
+    yield Mistake(reduced * first, product, name="times-first-stage")
+    for value in (slope(y, d), slope(y, d, design.distance[design.near]), slope(*world.columns)):
+        yield Mistake(
+            value,
+            "You compare the treated with the untreated, who chose for themselves and differ. "
+            "That is what OLS on `d` does.",
+            name="as-treated",
+        )
+    share = (
+        "You divide by a mean of `d`, or a gap in means. Find its jump from two lines, as for `y`."
     )
-    share = "Divide by the jump in `d` at the cutoff, found from two lines as for `y`."
-    return [
-        Mistake(
-            reduced,
-            "That is the raw jump in `y`, an intention to treat, or reduced form. The cutoff "
-            "changes the treatment of only some of the rows.",
+    for divisor in (slope(d, above), d[above].mean()):
+        yield Mistake(reduced / divisor, share, 0.5, name="first-stage-from-means")
+
+
+def _mistakes(world: World) -> Iterator[Mistake]:
+    design, is_fuzzy = world.design, len(world.columns) > 1
+
+    def step(rows: Array, *controls: Array) -> float:
+        y, *d = (slope(v[rows], design.above[rows], *controls) for v in world.columns)
+        return float(np.divide(y, d[0])) if is_fuzzy else y
+
+    means = "You compare the two sides' means, which counts the slope as part of the jump."
+    for rows in (design.near, np.ones_like(design.near)):
+        yield Mistake(step(rows), means, name="means-not-lines")
+    shared = "You force one slope on both sides. Each side needs its own."
+    yield Mistake(step(design.near, design.distance[design.near]), shared, 0.5, name="one-slope")
+    yield Mistake(
+        -world.effect,
+        "The sign is reversed. Do you take the lower side from the upper, and do all jumps keep "
+        "their signs?",
+        1,
+        name="wrong-sign",
+    )
+    if is_fuzzy:
+        yield from _fuzzy_mistakes(world)
+    else:
+        slopes = "That is the difference in slopes. We want the lines' heights at the cutoff."
+        yield Mistake(KINK / design.bandwidth, slopes, name="slopes-not-heights")
+
+
+def _expect_effect(answer: Answer, world: World) -> None:
+    design = world.design
+    with case(f"With a cutoff of {design.cutoff:g} and a bandwidth of {design.bandwidth:g}"):
+        expect_close(
+            answer.number(*world.arguments()),
+            world.effect,
+            mistakes=_mistakes(world),
+            otherwise="Is every line straight, unweighted, and fitted to one side of the window? "
+            "Do you read it at the cutoff itself?",
+            rtol=1e-5,
+        )
+
+
+def _expect_window(answer: Answer, world: World) -> None:
+    design, is_right = world.design, partial(passes, _expect_effect, answer)
+    inside = replace(world, columns=world.columns[:, design.near])
+    with (
+        diagnosed(
+            "Your window is half as wide as it should be: it reaches one bandwidth to each side.",
+            name="half-window",
+            when=lambda _: is_right(world.redesigned(bandwidth=2 * design.bandwidth)),
+            credit=1,
         ),
-        Mistake(first, "That is the first stage, the jump in `d`."),
-        Mistake(first / reduced, "Your ratio is upside down."),
-        Mistake(reduced * first, "You multiply by the jump in `d`. Divide by it."),
-        Mistake(-reduced / first, "The sign is reversed. Both jumps keep their signs.", 1),
-        *(Mistake(design.fit(y, terms, first=d).params[0], chosen) for terms in (2, 3, 4)),
-        Mistake(design.widened(9).fit(y, 2, first=d).params[0], chosen),
-        Mistake(_ratio(design, y, d, terms=2), MEANS),
-        Mistake(_ratio(design, y, d, terms=3), ONE_SLOPE, 0.5),
-        Mistake(_ratio(design.widened(9), y, d), ALL_ROWS),
-        Mistake(_ratio(design.widened(0.5), y, d), HALF, 1),
-        Mistake(_at_zero(design, y) / _at_zero(design, d), AT_ZERO, 0.5),
-        Mistake(reduced / design.jump(d, terms=2), share, 0.5),
-        Mistake(reduced / d[design.near & design.above].mean(), share, 0.5),
-    ]
+        diagnosed(
+            "Rows outside the window change your result, and the curve far away bends the lines. "
+            "Do you fit them to all the rows, or limit only one side?",
+            name="rows-outside-window",
+            when=lambda _: is_right(inside.redesigned(x=design.x[design.near])),
+        ),
+        diagnosed(
+            "Your code is right only when the cutoff is 0. Do you read the lines, split the sides "
+            "or measure the window at x = 0? Centre `x` on the cutoff first, and only once.",
+            name="not-centred",
+            when=lambda _: is_right(world.redesigned(x=design.x - design.cutoff, cutoff=0)),
+            credit=0.5,
+        ),
+    ):
+        _expect_effect(answer, world)
 
 
-def check_fuzzy_rd(answer: Answer, rng: Generator) -> Steps:
-    def world(design: Design, truth: float, rises: bool) -> tuple[Array, Array]:
-        d, keenness = _take_up(rng, design, rises=rises)
-        noise = design.without_jump(rng.normal(size=len(d)))
-        return design.background + truth * d + keenness + noise, d
+def _expect_ties(answer: Answer, world: World) -> None:
+    is_right = partial(passes, _expect_effect, answer)
+    wider = world.redesigned(bandwidth=world.design.bandwidth + 1e-6)
+    with (
+        case("With scores in whole numbers"),
+        diagnosed(
+            "A row exactly one bandwidth away belongs in the window.",
+            name="edges-left-out",
+            when=lambda _: is_right(wider),
+        ),
+        diagnosed(
+            "A row exactly at the cutoff belongs to the upper side, and to that side alone.",
+            name="cutoff-row-misplaced",
+            when=lambda _: is_right(wider.redesigned(cutoff=world.design.cutoff - 1e-9)),
+        ),
+    ):
+        _expect_effect(answer, world)
 
-    trial = partial(_fuzzy_bias, answer, rng)
-    with illustrated_by(trial):
-        for design, sign, rises in zip(_smooth_designs(rng), [1, -1, 1], [True, True, False]):
-            truth = sign * rng.uniform(1.5, 3)
-            y, d = world(design, truth, rises)
-            expect_close(
-                answer.number(y, d, *design.arguments),
-                truth,
-                design.setting,
-                mistakes=_other_fuzzy_estimates(design, y, d),
-                otherwise="Find both jumps in the same way, from the same rows.",
-                rtol=1e-5,
-            )
-    yield Earned(1.5, trial())
-    design, truth = _whole_scores(rng), rng.uniform(1.5, 3)
-    y, d = world(design, truth, True)
-    expect_close(
-        answer.number(y, d, *design.arguments),
-        truth,
-        "With scores in whole numbers",
-        mistakes=[Mistake(_ratio(slip, y, d), diagnosis) for slip, diagnosis in _tie_slips(design)],
-        otherwise=TIES,
-        rtol=1e-5,
-    )
+
+def _bias(answer: Answer, rng: Generator, build: Builder, kind: str, n_worlds: int) -> str:
+    world = build(rng, _design(rng, 60, 6), EFFECT)
+    design, (y, *rest) = world.design, world.arguments()
+    results = answer.each((y + noise, *rest) for noise in rng.normal(size=(n_worlds, len(y))))
+    estimates, u = np.array([as_number(result) for result in results]), design.distance[design.near]
+    # The variance of a line's height at the cutoff, on each side.
+    variances = [np.mean(v**2) / v.var() / len(v) for v in (u[u < 0], u[u >= 0])]
+    expect_unbiased(estimates, EFFECT, np.sqrt(sum(variances)) / world.first_stage, kind)
+    return bias_report(estimates, EFFECT, kind)
+
+
+def _steps(answer: Answer, rng: Generator, build: Builder, kind: str) -> Steps:
+    with illustrated_by(partial(_bias, answer, rng, build, kind, N_SHOWN)):
+        for cutoff, bandwidth, sign in [(60, 6, 1), (7.5, 2.5, -1), (-1.5, 0.4, 1)]:
+            design = _design(rng, cutoff, bandwidth)
+            _expect_window(answer, build(rng, design, sign * rng.uniform(1.5, 3)))
+    yield Earned(1.5, _bias(answer, rng, build, kind, N_WORLDS))
+    # Many rows sit exactly on the cutoff, and exactly on the window's edges.
+    whole = Design(rng.permutation(np.repeat(np.arange(43, 59), COPIES)), 50, 5)
+    _expect_ties(answer, build(rng, whole, rng.uniform(1.5, 3)))
     yield Earned(0.5, "Rows on the cutoff and on the window's edges go where they should.")
+
+
+@chapter.exercise(points=2)
+def check_rd_jump(answer: Answer, rng: Generator) -> Steps:
+    yield from _steps(answer, rng, _sharp, "with a sloping outcome")
+
+
+@chapter.exercise(points=2, banned=[IV])
+def check_fuzzy_rd(answer: Answer, rng: Generator) -> Steps:
+    yield from _steps(answer, rng, _fuzzy, "where the keen choose treatment")
