@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import TimeSeriesSplit
 
-from exercises.ch15.samples import by_regression
 from assignments import read, solution
+from exercises.ch15.samples import by_regression
 from simfirst import datasets
 from simfirst.exercises.ch15.backtest import TARGET, stations
 
