@@ -119,7 +119,7 @@ def _expect_loss_and_gradient(answer: Answer, survey: _Survey, rng: Generator) -
     if not facts["is_tensor"]:
         text = "The value is right, but it is a plain number, and `backward` needs a tensor."
         raise NotYet(text, name="not-a-tensor", cause=Cause.FORM)
-    along = [rng.normal(size=values.shape) for values in survey.point]
+    along: list[Array] = [np.asarray(rng.normal(size=values.shape)) for values in survey.point]
 
     def moved(t: float) -> float:
         return replace(survey, point=[v + t * d for v, d in zip(survey.point, along)]).truth()

@@ -104,7 +104,7 @@ def _expect_outcomes(ys: list[Any], y: Array, y_train: Array) -> None:
 @chapter.exercise(points=2)
 def check_scaled_datasets(answer: Answer, rng: Generator) -> Steps:
     served = []
-    for n, n_test, k, kind in [(5, 3, 2, float), (12, 17, 1, float), (6, 1, 6, int)]:
+    for n, n_test, k, kind in [(5, 3, 2, "float"), (12, 17, 1, "float"), (6, 1, 6, "int")]:
         centre, spread = rng.uniform(20, 90, k), rng.uniform(5, 40, k)
         X_train = (centre + spread * rng.normal(size=(n, k))).round(1).astype(kind)
         X_test = (centre + 20 + 2 * spread * rng.normal(size=(n_test, k))).round(1).astype(kind)
@@ -113,7 +113,7 @@ def check_scaled_datasets(answer: Answer, rng: Generator) -> Steps:
         for dataset, name, X, y in zip(
             both, ["train", "test"], [X_train, X_test], [y_train, y_test]
         ):
-            setting = f"For `{name}`, from {len(y)} row(s) of {k} `{kind.__name__}` column(s)"
+            setting = f"For `{name}`, from {len(y)} row(s) of {k} `{kind}` column(s)"
             with case(setting):
                 xs, ys, are_tensors = _read(answer, dataset, len(y), n + n_test - len(y))
                 _expect_inputs(xs, X, X_train, X_test)

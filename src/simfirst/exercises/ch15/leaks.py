@@ -132,7 +132,7 @@ def _expect_found(
             np.column_stack([features[k].make(values) for k in keys]), None, columns
         )
 
-    sales = rng.uniform(50, 150, N_DAYS).astype(kind)
+    sales: Array = rng.uniform(50, 150, N_DAYS).astype(kind)
     found = _as_names(answer(make_features, sales, horizon), columns)
     if misjudged := [key for key in features if (names[key] in found) != features[key].leaks]:
         feature = features[misjudged[0]]
