@@ -83,7 +83,8 @@ def test_a_warning_from_tensorflow_is_dropped_during_a_check_and_only_then(capfd
 @pytest.mark.slow
 def test_importing_the_checks_does_not_start_the_runtime():
     # TensorFlow refuses to change this setting once any operation has run.
-    code = "import simfirst.exercises.ch12, tensorflow as tf\n"
+    code = "from simfirst.exercises.ch12 import chapter\n"
+    code += "assert chapter.exercises\nimport tensorflow as tf\n"
     code += "tf.config.threading.set_inter_op_parallelism_threads(7)"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert run.returncode == 0, run.stderr

@@ -1,21 +1,29 @@
 """A digit reader that the student trains, judged on images that it never saw."""
 
 import functools
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 from scipy.special import softmax
 
 from simfirst import datasets
-from simfirst.checks import Answer, Array, Earned, NotYet, Steps, agrees
-from simfirst.exercises.ch12.building import STILL_DROPPING
-from simfirst.exercises.ch12.gradients import surprise
-from simfirst.exercises.ch12.models import as_model, outputs
-from simfirst.exercises.ch12.registry import exercise
+from simfirst.checks import (
+    Answer,
+    Array,
+    Earned,
+    Mistake,
+    NotYet,
+    Steps,
+    agrees,
+    diagnosed,
+    passes,
+)
+from simfirst.exercises.ch12 import chapter, probes
+from simfirst.exercises.ch12.models import as_model, expect_dropout_off, outputs, surprise
 
-N_TRAIN, N_UNSEEN = 5000, 4000
+N_TRAIN, N_UNSEEN, N_REPEATED = 5000, 4000, 200
 LEAST_ACCURACY, MOST_LOSS = 0.88, 0.6
 
 
@@ -23,16 +31,19 @@ LEAST_ACCURACY, MOST_LOSS = 0.88, 0.6
 class Score:
     accuracy: float
     loss: float
-    confidence: float
 
     @classmethod
     def of(cls, logits: Array, labels: Array) -> "Score":
-        accuracy = float(np.mean(logits.argmax(axis=1) == labels))
-        return cls(accuracy, surprise(logits, labels), softmax(logits, axis=1).max(axis=1).mean())
+        return cls(float(np.mean(logits.argmax(axis=1) == labels)), surprise(logits, labels))
 
     @property
-    def passes(self) -> bool:
+    def is_enough(self) -> bool:
         return self.accuracy >= LEAST_ACCURACY and self.loss <= MOST_LOSS
+
+    def __str__(self) -> str:
+        # `surprise` can't see below the smallest float, so a huge loss is only a bound.
+        loss = "above 5" if self.loss > 5 else f"of {self.loss:.2f}"
+        return f"an accuracy of {self.accuracy:.1%} and a cross-entropy {loss}"
 
 
 @functools.cache
@@ -41,69 +52,79 @@ def _mnist() -> tuple[Array, Array]:
     return arrays["x_train"], arrays["y_train"]
 
 
-def _expects_probabilities(model: Any) -> bool:
-    loss = getattr(model, "loss", None)
-    if isinstance(loss, str):
-        return "crossentropy" in loss.lower()
-    return getattr(loss, "from_logits", True) is False
-
-
-def _diagnose(model: Any, score: Score, images: Array, labels: Array) -> tuple[str, float]:
-    if Score.of(outputs(model, images / 255, 10), labels).passes:
-        return (
-            "It does well on images divided by 255, so you scale outside the model. It must take "
-            "raw pixels: make the scaling one of its layers.",
-            1,
-        )
-    if _expects_probabilities(model):
-        return "It gives logits, but its loss reads them as probabilities. See `from_logits`.", 0
-    if score.confidence > 0.97 and score.loss > MOST_LOSS:
-        return (
-            f"Its mean confidence is {score.confidence:.1%}, so its logits are far too large. "
-            "That is the mark of unscaled pixels. Bring them between 0 and 1 inside the model; "
-            "dividing each pixel by its own SD blows up the ones that are nearly always blank.",
-            0,
-        )
-    if score.accuracy < 0.2:
-        return "That is about chance. Did you fit it, on the `labels` that you were given?", 0
-    return (
-        "Check that the pixels are scaled exactly once and that the last layer has no activation. "
-        "Then try more hidden units, more epochs or another learning rate.",
-        0,
+def _mistakes(
+    score: Score, logits: Array, scaled: Score, expects_probabilities: bool
+) -> Iterator[Mistake]:
+    """Each value says whether the mistake shows."""
+    yield Mistake(
+        scaled.is_enough,
+        "Your model does well on images divided by 255, so you scale outside the model. It must "
+        "take raw pixels: make the scaling one of its layers.",
+        1,
+        name="scaled-outside",
+    )
+    yield Mistake(
+        logits.min() >= 0,
+        "None of your model's outputs is negative. Has its last layer an activation? Logits have "
+        "none.",
+        name="activation-last",
+    )
+    yield Mistake(
+        expects_probabilities,
+        "Your model gives logits, but its loss reads them as probabilities. See `from_logits`.",
+        name="loss-expects-probabilities",
+    )
+    yield Mistake(
+        score.accuracy < 0.3,
+        "Your model does little better than guessing. Do you fit it, on the `labels` given?",
+        name="guessing",
+    )
+    confidence = softmax(logits, axis=1).max(axis=1).mean()
+    yield Mistake(
+        confidence > 0.97 and score.loss > MOST_LOSS,
+        f"Your model's mean confidence is {confidence:.1%}, so its logits are far too large. Does "
+        "it work on unscaled pixels? Bring them between 0 and 1 inside the model; dividing each "
+        "pixel by its own SD blows up the ones that are nearly always blank.",
+        name="overconfident",
     )
 
 
-@exercise(points=3, on_cpu=False)
+@chapter.exercise(points=3)
 def check_train_reader(answer: Answer, rng: Generator) -> Steps:
     all_images, digits = _mnist()
     chosen = rng.choice(len(digits), N_TRAIN + N_UNSEEN, replace=False)
     # With the classes renamed, a model that was trained on other images is of no use.
     known, labels = np.split(rng.permutation(10)[digits[chosen]], [N_TRAIN])
     given, images = np.split(all_images[chosen], [N_TRAIN])
-
     model = as_model(answer(given, known))
-    hint = "It must flatten the images itself, and give ten logits for each."
-    logits = outputs(model, images, 10, hint=hint)
-    if not agrees(logits, outputs(model, images, 10), 1e-2, 1e-2):
-        raise NotYet(STILL_DROPPING, credit=float(Score.of(logits, labels).passes))
+
+    def read(batch: Array) -> Array:
+        hint = "It must flatten the images itself, and give ten logits for each."
+        return outputs(answer, model, batch, 10, hint, exact=False)
+
+    with diagnosed(
+        "Your model takes rows of 784 pixels. It must take images: flatten them inside it.",
+        name="flattened-outside",
+        when=lambda _: passes(read, images[:2].reshape(2, -1)),
+    ):
+        logits = read(images)
+    score = Score.of(logits, labels)
+    expect_dropout_off(logits[:N_REPEATED], read(images[:N_REPEATED]), 1e-2, float(score.is_enough))
     if logits.min() >= 0 and agrees(logits.sum(axis=1), 1, 1e-3):
         raise NotYet(
             "Your model gives probabilities, not logits, so whoever uses it as promised would "
             "apply softmax twice. Take the softmax out, and tell the loss.",
-            credit=2 * Score.of(np.log(logits + 1e-12), labels).passes,
+            name="probabilities",
+            credit=2 * Score.of(np.log(logits + 1e-12), labels).is_enough,
         )
-    score = Score.of(logits, labels)
-    if not score.passes:
-        diagnosis, credit = _diagnose(model, score, images, labels)
+    if not score.is_enough:
+        scaled = Score.of(read(images / np.float32(255)), labels)
+        expects_probabilities = answer.ask(probes.loss_expects_probabilities, model)
         raise NotYet(
-            f"On {N_UNSEEN:,} new images your model has an accuracy of {score.accuracy:.1%} and a "
-            f"cross-entropy of {score.loss:.2f}; it needs at least {LEAST_ACCURACY:.0%} and at "
-            f"most {MOST_LOSS}. {diagnosis}",
-            credit=credit,
+            f"On {N_UNSEEN:,} new images your model has {score}; it needs at least "
+            f"{LEAST_ACCURACY:.0%} and at most {MOST_LOSS}.",
+            otherwise="Are the pixels scaled exactly once? Does it do better with more hidden "
+            "units, more epochs or another learning rate?",
             by_chance=score.accuracy > LEAST_ACCURACY - 0.04 and score.loss < MOST_LOSS + 0.2,
-        )
-    yield Earned(
-        3,
-        f"From raw pixels it reads {score.accuracy:.1%} of {N_UNSEEN:,} new images correctly, "
-        f"with a cross-entropy of {score.loss:.2f}.",
-    )
+        ).weigh(_mistakes(score, logits, scaled, expects_probabilities), bool)
+    yield Earned(3, f"From raw pixels it reads {N_UNSEEN:,} new images with {score}.")

@@ -1,29 +1,36 @@
 """A loss and a training step, judged against finite differences."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import partial
 
-import keras
 import numpy as np
-import tensorflow as tf
 from numpy.random import Generator
 from scipy.optimize import approx_fprime
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from simfirst.checks import (
     Answer,
     Array,
+    Cause,
     Earned,
+    Handle,
     Mistake,
     NotYet,
+    Routine,
     Steps,
     agrees,
+    as_floats,
     as_number,
+    case,
+    diagnosed,
     expect_close,
+    passes,
     show,
 )
-from simfirst.exercises.ch12.models import forward, random_weights, tanh_network
-from simfirst.exercises.ch12.registry import exercise
+from simfirst.exercises.ch12 import chapter, probes
+from simfirst.exercises.ch12.models import forward, keep_on_cpu, random_weights, surprise
+
+KERAS_TRAINING = (Routine("`compile`", "keras.*.compile"), Routine("`fit`", "keras.*.fit"))
 
 
 def _flat(arrays: list[Array]) -> Array:
@@ -32,171 +39,222 @@ def _flat(arrays: list[Array]) -> Array:
 
 def _slopes(loss: Callable[[list[Array]], float], at: list[Array]) -> Array:
     """The gradient by finite differences, as one flat array."""
-    cuts = np.cumsum([array.size for array in at])[:-1]
+    ends = np.cumsum([array.size for array in at])
 
     def of_flat(values: Array) -> float:
-        return loss([part.reshape(a.shape) for part, a in zip(np.split(values, cuts), at)])
+        return loss([values[end - a.size : end].reshape(a.shape) for end, a in zip(ends, at)])
 
     return approx_fprime(_flat(at), of_flat, 1e-7)
 
 
-def surprise(logits: Array, labels: Array) -> float:
-    """The mean cross-entropy, in double precision."""
-    return float(-log_softmax(logits.astype(float), axis=1)[np.arange(len(labels)), labels].mean())
+def _entropy_mistakes(logits: Array, labels: Array, truth: float) -> Iterator[Mistake]:
+    (n, k), chances = logits.shape, softmax(logits, axis=1)
+    yield Mistake(
+        surprise(np.log(np.clip(logits, 1e-7, 1 - 1e-7)), labels),  # As Keras clips them.
+        "Your loss reads the logits as probabilities. Tell it that they are logits.",
+        name="logits-as-probabilities",
+    )
+    twice = "Softmax is applied twice. Do you give probabilities to a loss that expects logits?"
+    yield Mistake(surprise(chances, labels), twice, name="softmax-twice")
+    yield Mistake(n * truth, "That is the sum over the rows. We want the mean.", 0.5, name="sum")
+    classes = "You average over the classes too. Each row has one term."
+    yield Mistake(truth / k, classes, 0.5, name="mean-over-classes")
+    sign = "The sign is wrong: the loss is minus the log probability."
+    yield Mistake(-truth, sign, 0.5, name="opposite-sign")
+    down = "Your softmax runs down the rows. It should run across each row's classes."
+    yield Mistake(surprise(logits, labels, axis=0), down, name="softmax-axis")
+    pairs = "You score every row against every row's label. Pick one entry from each row."
+    yield Mistake(surprise(logits.repeat(n, axis=0), np.tile(labels, n)), pairs, name="all-pairs")
+    own = "You score each row's most probable class. Score its label."
+    yield Mistake(surprise(logits, logits.argmax(axis=1)), own, name="labels-ignored")
+    chance = chances[np.arange(n), labels].mean()
+    yield Mistake(-chance, "You average the probabilities, and take no log.", name="no-log")
+    yield Mistake(-np.log(chance), "Take the logs first, and then the mean.", name="log-of-mean")
+    bare = "You average the labels' logits. They become log probabilities only through softmax."
+    yield Mistake(-logits[np.arange(n), labels].mean(), bare, name="no-softmax")
 
 
-def _loss_mistakes(logits: Array, labels: Array) -> list[Mistake]:
-    n, k = logits.shape
-    truth = surprise(logits, labels)
-    return [
-        Mistake(
-            np.mean(keras.losses.sparse_categorical_crossentropy(labels, logits)),
-            "Your loss reads the logits as probabilities. Tell it that they are logits.",
-        ),
-        Mistake(
-            surprise(softmax(logits, axis=1), labels),
-            "Softmax is applied twice: once by you, and again by a loss that expects logits.",
-        ),
-        Mistake(n * truth, "That is the sum over the rows. We want the mean.", 0.5),
-        Mistake(truth / k, "You average over the classes too. Each row has one term.", 0.5),
-        Mistake(-truth, "The sign is wrong: the loss is minus the log probability.", 0.5),
-        Mistake(
-            -log_softmax(logits, axis=0)[np.arange(n), labels].mean(),
-            "Your softmax runs down the rows. It should run across each row's classes.",
-        ),
-        Mistake(
-            -log_softmax(logits, axis=1)[:, labels].mean(),
-            "You score every row against every row's label. Pick one entry from each row.",
-        ),
-    ]
+def _judge_entropy(answer: Answer, logits: Array, labels: Array) -> None:
+    result, truth = answer(logits.astype("float32"), labels), surprise(logits, labels)
+    if len(labels) > 1 and as_floats(result, wanted="a single number").shape == labels.shape:
+        text = "Your result holds one number for each row. Return their mean."
+        raise NotYet(text, name="not-averaged", cause=Cause.FORM)
+    expect_close(
+        as_number(result),
+        truth,
+        mistakes=_entropy_mistakes(logits, labels, truth),
+        otherwise="Does each row cost minus the log of the probability of its own label?",
+        rtol=1e-3,
+        atol=1e-5,
+    )
 
 
-@exercise(points=2)
+@chapter.exercise(points=2)
 def check_cross_entropy(answer: Answer, rng: Generator) -> Steps:
-    hint = "Average over the rows."
-    gradients = []
-    for n, k in [(7, 3), (20, 10), (5, 2)]:
-        logits = rng.uniform(-4, 4, size=(n, k)).astype("float32")
-        labels = rng.permutation(np.arange(n) % k).astype("int32")
-        tensor = tf.constant(logits)
-        with tf.GradientTape() as tape:
-            tape.watch(tensor)
-            loss = answer(tensor, labels)
-        expect_close(
-            as_number(loss, hint=hint),
-            surprise(logits, labels),
-            f"With {n} rows and {k} classes",
-            mistakes=_loss_mistakes(logits, labels),
-            otherwise="Each row costs minus the log of the probability of its own label.",
-            rtol=1e-3,
-            atol=1e-5,
-        )
-        gradient = tape.gradient(loss, tensor) if tf.is_tensor(loss) else None
-        gradients.append((gradient, logits, labels))
+    answer.function = answer.ask(probes.given_a_tensor, answer.function)
+    trial = partial(_judge_entropy, answer)
+    for n, k, dtype in [(7, 3, "int32"), (10, 10, "int64"), (5, 2, "int32")]:
+        logits = rng.uniform(-4, 4, size=(n, k)).round(2)
+        labels = rng.permutation(np.arange(n) % k).astype(dtype)
+        with case(f"With {n} rows, {k} classes and labels of type `{dtype}`"):
+            trial(logits, labels)
+    wide = np.column_stack([logits, rng.uniform(-4, 4, n).round(2)])
+    with (
+        diagnosed(
+            "Your loss fails when the last class is not among the labels. Take the number of "
+            "classes from the shape of `logits`.",
+            name="classes-from-labels",
+            when=lambda _: passes(trial, wide, labels + 1),
+            credit=0.5,
+        ),
+        case("With 3 classes and labels of 0 and 1"),
+    ):
+        trial(wide, labels)
     yield Earned(1, "Your loss is the mean cross-entropy of the logits.")
 
-    for gradient, logits, labels in gradients:
-        if gradient is None:
-            raise NotYet(
-                "The value is right, but a tape finds no gradient through it. NumPy, `.numpy()` "
-                "and `float()` all cut the chain: stay with TensorFlow, and return the tensor."
-            )
-        expected = _slopes(lambda at: surprise(at[0], labels), [logits])  # noqa: B023
-        if not agrees(np.ravel(tf.convert_to_tensor(gradient)), expected, 1e-2, 1e-3):
-            raise NotYet(
-                "The value is right, but the tape's gradient disagrees with finite differences. "
-                "Does a part of your calculation leave TensorFlow for NumPy?"
-            )
+    gradient = answer.ask(probes.gradient, answer.function, wide.astype("float32"), labels)
+    if gradient is None:
+        raise NotYet(
+            "The value is right, but a tape finds no gradient through it. NumPy, `.numpy()` and "
+            "`float()` all cut the chain: stay with TensorFlow, and return the tensor.",
+            name="no-gradient",
+        )
+    expected = _slopes(lambda at: surprise(at[0], labels), [wide])
+    if not agrees(np.ravel(gradient), expected, 1e-2, 1e-3):
+        raise NotYet(
+            "The value is right, but the tape's gradient disagrees with finite differences. "
+            "Does a part of your calculation leave TensorFlow for NumPy?",
+            name="partial-gradient",
+        )
     yield Earned(0.5, "A tape can differentiate it.")
 
-    gaps = rng.uniform(200, 400, size=4)
-    sure_and_wrong = tf.constant(np.column_stack([gaps, 0 * gaps, -gaps]), "float32")
-    result = answer(sure_and_wrong, np.ones(4, "int32"))
-    seen = float(np.mean(result))
-    if not agrees(seen, gaps.mean(), 1e-3):
-        raise NotYet(
-            f"With logits in the hundreds you return {show(seen)}; expected {show(gaps.mean())}. "
-            "The exponentials overflow, or a probability is rounded to zero or clipped before "
-            "its log is taken. Use a function that takes the softmax and the log in one step."
-        )
+    # The rows lie far apart, so one shift for the whole table does not save them all.
+    gaps = np.array([200, 300, 400, 500]) + rng.integers(50, size=4)
+    huge, labels = np.outer(gaps, [1.0, 0, -1]), np.array([1, 0, 1, 1], "int32")
+    with (
+        diagnosed(
+            "Large logits break your loss. Can an exponential overflow, or a probability become "
+            "zero or be clipped? Use a function that takes the softmax and the log in one step.",
+            name="overflow",
+            when=lambda _: passes(trial, huge / 100, labels),
+        ),
+        case("With logits in the hundreds"),
+    ):
+        trial(huge, labels)
     yield Earned(0.5, "It stays right when the logits are huge.")
 
 
-def _judge_step(answer: Answer, model: Any, X: Array, y: Array, rate: float) -> None:
-    def loss(weights: list[Array]) -> float:
-        return float(np.mean((y - forward(weights, X)[:, 0]) ** 2))
+def _squared_error(X: Array, y: Array, weights: list[Array]) -> float:
+    """With `y` as a column this is the loss, and with `y` flat it is the broadcast."""
+    return float(np.mean((y - forward(weights, X)) ** 2))
 
-    def broadcast(weights: list[Array]) -> float:
-        return float(np.mean((y - forward(weights, X)) ** 2))
 
-    n, before = len(y), [weights.astype(float) for weights in model.get_weights()]
-    seen = answer.number(model, X, y, rate, hint="Return the loss, averaged over the rows.")
-    after = model.get_weights()
-    if model.compiled:
-        raise NotYet("You compile the model and let Keras take the step. Take it with a tape.")
-    silent = (
+def _loss_mistakes(
+    X: Array, y: Array, before: list[Array], after: list[Array]
+) -> Iterator[Mistake]:
+    n, truth = len(y), _squared_error(X, y[:, None], before)
+    yield Mistake(
+        _squared_error(X, y, before),
         f"A silent broadcast: predictions of shape `({n}, 1)` against outcomes of shape `({n},)` "
-        "compare every prediction with every outcome. Give them the same shape."
+        "compare every prediction with every outcome. Give them the same shape.",
+        name="broadcast",
     )
+    yield Mistake(n * truth, "That is the sum of the squares. We want their mean.", name="sum")
+    yield Mistake(truth / 2, "Your loss is halved. Ours has no factor of 1/2.", 1, name="halved")
+    late = "That is the loss after the step. Return the one before."
+    yield Mistake(_squared_error(X, y[:, None], after), late, 1, name="loss-after-step")
+    absolute = "That is the mean absolute difference. Square the differences."
+    yield Mistake(np.abs(y[:, None] - forward(before, X)).mean(), absolute, name="absolute")
+
+
+def _step_mistakes(
+    X: Array, y: Array, before: list[Array], rate: float, step: Array, moved: Array
+) -> Iterator[Mistake]:
+    still = "The weights have not moved. Do you work in place? `w = w - ...` makes a new tensor."
+    yield Mistake(0 * step, still, name="not-moved")
+    yield Mistake(-step, "The weights move uphill. Subtract the step.", name="uphill")
+    yield Mistake(step / rate, "Your step leaves out `rate`.", name="no-rate")
+    for sign in (1, -1):
+        lost = "You replace each weight by its step. Subtract the step from it."
+        yield Mistake(sign * step - _flat(before), lost, name="replaced-by-step")
+    summed = "Your steps are n times too long. Does the tape see the sum, in place of the mean?"
+    yield Mistake(len(y) * step, summed, name="gradient-of-sum")
+    some = "Some weights have not moved. Update every one of the model's trainable variables."
+    yield Mistake(np.where(moved == 0, 0, step), some, name="some-not-moved")
+    yield Mistake(
+        -rate * _slopes(partial(_squared_error, X, y), before),
+        "The loss on your tape has a silent broadcast: it compares every prediction with every "
+        "outcome. Give them the same shape.",
+        name="broadcast-on-tape",
+    )
+
+
+def _judge_step(
+    answer: Answer, rng: Generator, model: Handle, before: list[Array], n: int, frozen: bool = False
+) -> list[Array]:
+    """Judge one step on `n` rows, and return the weights after it."""
+    X = rng.normal(size=(n, len(before[0]))).round(1).astype("float32")
+    # Outcomes that follow the predictions set a broadcast far from the right loss.
+    fitted, (offset, spread) = forward(before, X)[:, 0], rng.uniform(1.2, 2, size=2)
+    y = fitted + offset + spread * (fitted - fitted.mean()) / fitted.std()
+    y, rate = y.round(1).astype("float32"), round(rng.uniform(0.01, 0.04), 3)
+    loss = partial(_squared_error, X, y[:, None])
+    with case(otherwise="Is all of the loss worked out by TensorFlow, inside the tape's block?"):
+        seen = answer.number(model, X, y, rate, hint="Return the loss, averaged over the rows.")
+    after = [array.astype(float) for array in answer.ask(probes.weights, model)]
     expect_close(
         seen,
         loss(before),
         f"As the loss on {n} rows",
-        mistakes=[
-            Mistake(broadcast(before), silent),
-            Mistake(n * loss(before), "That is the sum of the squares. We want their mean."),
-            Mistake(loss(before) / 2, "Our loss has no factor of 1/2.", 1),
-            Mistake(loss(after), "That is the loss after the step. Return the one before.", 1),
-        ],
-        otherwise="The loss is the mean squared difference between `y` and the predictions.",
+        mistakes=_loss_mistakes(X, y, before, after),
+        otherwise="Is it the mean squared difference between `y` and the predictions?",
         rtol=1e-4,
     )
     moved, step = _flat(after) - _flat(before), -rate * _slopes(loss, before)
-    slips = [
-        (0 * step, "The weights have not moved. `w = w - ...` makes a new tensor: work in place."),
-        (-step, "The weights move uphill. Subtract the step."),
-        (step / rate, "Your step leaves out `rate`."),
-        (step - _flat(before), "You replace each weight by its step. Subtract the step from it."),
-        (-step - _flat(before), "You replace each weight by its step. Subtract the step from it."),
-        (-rate * _slopes(broadcast, before), silent),
-    ]
-    if agrees(moved, step, 2e-3, 1e-5):
-        return
-    otherwise = (
-        "Some weights have not moved. Update every one of the model's trainable variables."
-        if np.any((moved == 0) & (np.abs(step) > 1e-5))
-        else "Each weight should move once, by `rate` times its own gradient."
-    )
-    diagnosis = next((text for slip, text in slips if agrees(moved, slip, 2e-3, 1e-5)), otherwise)
-    off = np.argsort(-np.abs(moved - step))[:3]
-    raise NotYet(
-        f"Your loss is right, but the three weights that are furthest off change by "
-        f"{show(moved[off], 3)}, where finite differences give {show(step[off], 3)}. {diagnosis}",
-        credit=1,
-    )
+    if frozen:
+        step[: before[0].size + before[1].size] = 0
+    fits = partial(agrees, moved, rtol=2e-3, atol=1e-5)
+    if not fits(step):
+        off = np.argsort(-np.abs(moved - step))[:3]
+        raise NotYet(
+            f"Your loss is right, but the three weights that are furthest off change by "
+            f"{show(moved[off], 3)}; expected {show(step[off], 3)}.",
+            otherwise="Does each trainable weight move once, by `rate` times its own gradient?",
+            credit=0 if frozen else 1,
+        ).weigh(_step_mistakes(X, y, before, rate, step, moved), fits)
+    return after
 
 
-@exercise(points=3)
+@chapter.exercise(points=3, banned=KERAS_TRAINING)
 def check_train_step(answer: Answer, rng: Generator) -> Steps:
-    for widths in [(3, 1), (2, 5, 4, 1)]:
-        model = tanh_network(random_weights(rng, widths))
-        for n in (12, 50):
-            X = rng.normal(size=(n, widths[0])).astype("float32")
-            # Outcomes that follow the predictions set a broadcast far from the right loss.
-            predictions = forward(model.get_weights(), X)[:, 0]
-            offset, spread = rng.uniform(1.2, 2, size=2)
-            y = (
-                predictions
-                + offset
-                + spread * (predictions - predictions.mean()) / predictions.std()
-            )
-            _judge_step(answer, model, X, y.astype("float32"), float(rng.uniform(0.01, 0.04)))
-    yield Earned(2.5, "Your step follows the gradient, for a line and for a deep network.")
+    def descend(weights: list[Array], sizes: list[int], frozen: bool = False) -> None:
+        model = answer.ask(probes.tanh_network, weights, 0, frozen)
+        for n in sizes:
+            weights = _judge_step(answer, rng, model, weights, n, frozen)
+
+    keep_on_cpu(answer)
+    descend(random_weights(rng, (3, 1)), [6])
+    descend(random_weights(rng, (2, 5, 4, 1)), [12, 50])
+    yield Earned(2, "Your step follows the gradient, for a line and for a deep network.")
+
+    weights = random_weights(rng, (2, 3, 1))
+    with (
+        diagnosed(
+            "Your step fails when some of a model's weights are not trainable. Work with "
+            "`model.trainable_variables` alone.",
+            name="untrainable-weights",
+            when=lambda _: passes(descend, weights, [8]),
+        ),
+        case("With a first layer that is not trainable"),
+    ):
+        descend(weights, [8], frozen=True)
+    yield Earned(0.5, "Only the trainable variables move.")
 
     # This model fits exactly without dropout, so only in training mode does it have a gradient.
-    weights = random_weights(rng, (2, 16, 1))
-    model, X = tanh_network(weights, dropout=0.5), rng.normal(size=(50, 2)).astype("float32")
+    weights, X = random_weights(rng, (2, 16, 1)), rng.normal(size=(50, 2)).astype("float32")
+    model = answer.ask(probes.tanh_network, weights, 0.5)
     answer(model, X, forward(weights, X)[:, 0].astype("float32"), 0.1)
-    if agrees(_flat(model.get_weights()), _flat(weights), 0, 1e-4):
-        raise NotYet("Dropout is off during your step. Tell the model that it is training.")
+    if agrees(_flat(answer.ask(probes.weights, model)), _flat(weights), 0, 1e-4):
+        text = "Dropout is off during your step. Tell the model that it is training."
+        raise NotYet(text, name="not-training-mode")
     yield Earned(0.5, "Dropout is on while you train.")

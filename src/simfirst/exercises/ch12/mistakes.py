@@ -1,95 +1,182 @@
 """The student's list of a classifier's most confident mistakes."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 from scipy.special import softmax
 
-from simfirst.checks import Answer, Array, Earned, NotYet, Steps, agrees, as_array, as_parts, show
-from simfirst.exercises.ch12.models import forward, random_weights, tanh_network
-from simfirst.exercises.ch12.registry import exercise
+from simfirst.checks import (
+    Answer,
+    Array,
+    Cause,
+    Earned,
+    Mistake,
+    NotYet,
+    Steps,
+    agrees,
+    as_array,
+    as_floats,
+    as_parts,
+    case,
+    diagnosed,
+    expect_close,
+    passes,
+    show,
+)
+from simfirst.exercises.ch12 import chapter, probes
+from simfirst.exercises.ch12.models import forward, keep_on_cpu, random_weights
 
-N_ROWS, N_CLASSES = 40, 4
+N_ROWS, N_CLASSES, N_WRONG = 40, 4, 14
 
 
-def _world(rng: Generator, n_wrong: int) -> tuple[list[Array], Array, Array, Array]:
-    """Weights, rows, labels, and the planted mistakes from the most confident down."""
+@dataclass(frozen=True)
+class World:
+    """`planted` holds the rows whose label is changed, from the most confident down."""
+
+    weights: list[Array]
+    X: Array
+    logits: Array
+    planted: Array
+    changes: Array
+
+    def labels(self, n_wrong: int) -> Array:
+        y = self.logits.argmax(axis=1)
+        y[self.planted[:n_wrong]] += self.changes[:n_wrong]
+        return y % N_CLASSES
+
+
+def _world(rng: Generator) -> World:
     while True:
         weights = random_weights(rng, (3, 12, N_CLASSES))
-        X = rng.normal(size=(N_ROWS, 3)).astype("float32")
+        X = rng.normal(size=(N_ROWS, 3)).round(2).astype("float32")
         logits = forward(weights, X)
         runner_up, top = np.sort(softmax(logits, axis=1), axis=1)[:, -2:].T
-        ranked = np.argsort(-top)
         # The surest row is right, so that a list which ignores the labels shows at once.
-        planted = ranked[np.sort(rng.choice(np.arange(1, N_ROWS), n_wrong, replace=False))]
+        ranks = np.sort(rng.choice(np.arange(1, N_ROWS), N_WRONG, replace=False))
+        planted = np.argsort(-top)[ranks]
         no_ties = min(np.min(top - runner_up), np.min(-np.diff(top[planted]))) > 1e-3
-        by_logit = np.argsort(-logits.max(axis=1)[planted])
-        if no_ties and by_logit[0] != 0:
-            y = logits.argmax(axis=1)
-            y[planted] = (y[planted] + rng.integers(1, N_CLASSES, n_wrong)) % N_CLASSES
-            return weights, X, y, planted
+        if no_ties and logits[planted].max(axis=1).argmax() != 0:
+            return World(weights, X, logits, planted, rng.integers(1, N_CLASSES, N_WRONG))
 
 
-def _row_faults(rows: Array, planted: Array, logits: Array, y: Array) -> Iterator[str]:
-    count, in_order = len(rows), np.sort(planted)
-    orders = {
-        "You count positions among the mistakes. Give positions in `X`.": np.searchsorted(
-            in_order, planted
-        ),
-        "Those are the least confident mistakes. `argsort` sorts upwards.": planted[::-1],
-        "The rows are right, but the most confident should come first.": planted[:count][::-1],
-        "You rank by the largest logit. Logits can't be compared between rows until softmax "
-        "has made them probabilities.": planted[np.argsort(-logits.max(axis=1)[planted])],
-        "You rank by the probability of the label. Use that of the model's own answer.": planted[
-            np.argsort(softmax(logits, axis=1)[planted, y[planted]])
-        ],
-    }
-    yield from (text for text, order in orders.items() if np.array_equal(rows, order[:count]))
-    if not np.isin(rows, planted).all():
-        yield "Some of those are not mistakes: keep only the rows whose answer differs from `y`."
-    yield "Rank the mistakes by the largest of their probabilities."
+def _scale_mistakes(logits: Array) -> Iterator[Mistake]:
+    """Each value is a table whose largest entry in a row was taken as the confidence."""
+    raw = "Your confidences are logits. Softmax turns them into probabilities."
+    yield Mistake(logits, raw, name="logits-as-confidence")
+    twice = "Softmax is applied twice. Once is enough."
+    yield Mistake(softmax(softmax(logits, axis=1), axis=1), twice, name="softmax-twice")
+    for axis, where in [(0, "down the rows"), (None, "over the whole table")]:
+        text = f"Your softmax runs {where}. Set its `axis`."
+        yield Mistake(softmax(logits, axis), text, name="softmax-axis")
 
 
-@exercise(points=2)
-def check_worst_mistakes(answer: Answer, rng: Generator) -> Steps:
-    for n_wrong, count, credit in [(14, 6, 0), (3, 8, 1)]:
-        weights, X, y, planted = _world(rng, n_wrong)
-        model, logits = tanh_network(weights, dropout=0.5), forward(weights, X)
-        expected = planted[:count]
-        hint = f"This model makes {n_wrong} mistakes, and `count` is {count}."
-        rows, confidence = as_parts(answer(model, X, y, count), "rows", "confidence")
-        try:
-            rows = as_array(rows, expected.shape, "`rows`", hint)
-            confidence = as_array(confidence, expected.shape, "`confidence`", hint)
-        except NotYet as failure:
-            raise NotYet(failure.message, credit=credit) from None
-        probabilities = softmax(logits, axis=1)
-        top = probabilities.max(axis=1)
-        if np.array_equal(rows, expected) and agrees(confidence, top[expected], 1e-3):
-            continue
-
-        again = as_parts(answer(model, X, y, count), "rows", "confidence")[1]
-        if np.shape(again) != confidence.shape or not agrees(again, confidence, 1e-4):
-            raise NotYet(
-                "Two calls give different results, so dropout is left on. Judge a model with "
-                "`training=False`."
-            )
-        if np.isin(rows, np.arange(N_ROWS)).all():
-            for values, diagnosis in [
-                (logits, "Your confidences are logits. Softmax turns them into probabilities."),
-                (softmax(probabilities, axis=1), "Softmax is applied twice. Once is enough."),
-                (softmax(logits, axis=0), "Your softmax runs down the rows. Set its `axis`."),
-                (softmax(logits), "Your softmax runs over the whole table. Set its `axis`."),
-            ]:
-                if agrees(confidence, values.max(axis=1)[rows.astype(int)], 1e-3):
-                    raise NotYet(f"Your `confidence` is {show(confidence, 3)}. {diagnosis}")
-        if not np.array_equal(rows, expected):
-            diagnosis = next(_row_faults(rows, planted, logits, y))
-            raise NotYet(f"Your `rows` are {show(rows)}; expected {show(expected)}. {diagnosis}")
-        raise NotYet(
-            f"Your rows are right, but `confidence` is {show(confidence, 3)}; expected "
-            f"{show(top[expected], 3)}: the probability of the model's own answer in each row.",
-            credit=1,
+def _row_mistakes(world: World, y: Array, rows: Array) -> Iterator[Mistake]:
+    planted, logits, in_order = world.planted, world.logits, np.sort(world.planted)
+    among = "You count positions among the mistakes. Give positions in `X`."
+    yield Mistake(np.searchsorted(in_order, planted), among, name="positions-among-mistakes")
+    least = "Those are the least confident mistakes. `argsort` sorts upwards."
+    yield Mistake(planted[::-1], least, name="least-confident")
+    first = "You take the first mistakes in `X`. Rank them by confidence."
+    yield Mistake(in_order, first, name="not-ranked")
+    order = "The rows are right, but the most confident should come first."
+    yield Mistake(planted[: len(rows)][::-1], order, name="reversed")
+    yield Mistake(
+        planted[np.argsort(-logits.max(axis=1)[planted])],
+        "You rank by the largest logit. Logits can't be compared between rows until softmax has "
+        "made them probabilities.",
+        name="ranked-by-logit",
+    )
+    by_label = planted[np.argsort(softmax(logits, axis=1)[planted, y[planted]])]
+    for ranked in (by_label, by_label[::-1]):
+        label = "You rank by the probability of the label. Use that of the model's own answer."
+        yield Mistake(ranked, label, name="ranked-by-label")
+    if np.isin(rows, np.setdiff1d(np.arange(N_ROWS), planted)).any():
+        right = (
+            "Some of your rows are not mistakes. Do you keep only the rows whose answer differs "
+            "from `y`, and give their positions in `X`?"
         )
+        yield Mistake(rows, right, name="not-mistakes")
+
+
+def _judge(world: World, y: Array, expected: Array, rows: Array, confidence: Array) -> None:
+    chances = softmax(world.logits, axis=1)
+    truth = chances[expected].max(axis=1)
+    failure = NotYet(
+        f"Your `rows` are {show(rows)} and your `confidence` is {show(confidence, 3)}; expected "
+        f"{show(expected)} and {show(truth, 3)}.",
+        otherwise="Do you rank the mistakes by the largest of their probabilities?",
+    )
+    if len(rows) and np.isin(rows, np.arange(N_ROWS)).all():
+        failure.weigh(
+            _scale_mistakes(world.logits),
+            lambda table: agrees(confidence, table.max(axis=1)[rows.astype(int)], 1e-3),
+        )
+    if not np.array_equal(rows, expected):
+        if np.array_equal(confidence, expected):
+            raise NotYet("You return `(confidence, rows)`. The rows come first.", name="swapped")
+        raise failure.weigh(
+            _row_mistakes(world, y, rows), lambda order: np.array_equal(rows, order[: len(rows)])
+        )
+    if failure.suspects and not agrees(confidence, truth, 1e-3):
+        raise failure
+    label = "Your confidence is the probability of the label. Use that of the model's own answer."
+    with case("As `confidence`, with the right `rows`", credit=1):
+        expect_close(
+            confidence,
+            truth,
+            mistakes=[Mistake(chances[expected, y[expected]], label, name="label-probability")],
+            otherwise="Is it the probability of the model's own answer, in the order of `rows`?",
+            rtol=1e-3,
+        )
+
+
+@chapter.exercise(points=2)
+def check_worst_mistakes(answer: Answer, rng: Generator) -> Steps:
+    keep_on_cpu(answer)
+    world = _world(rng)
+    ask = partial(answer, answer.ask(probes.tanh_network, world.weights, 0.5), world.X)
+
+    def trial(n_wrong: int, count: int) -> None:
+        y, expected = world.labels(n_wrong), world.planted[: min(n_wrong, count)]
+        rows, confidence = as_parts(ask(y, count), "rows", "confidence")
+        whole = Mistake((n_wrong,), "You return every mistake. Keep `count`.", name="count-ignored")
+        with case(f"With {n_wrong} mistakes and `count={count}`"):
+            rows = as_array(rows, expected.shape, "`rows`", mistakes=[whole])
+            _judge(world, y, expected, rows, as_array(confidence, expected.shape, "`confidence`"))
+
+    def is_random(failure: NotYet) -> bool:
+        if failure.cause is not Cause.WRONG:
+            return False
+        results = [as_parts(ask(world.labels(N_WRONG), 6), "rows", "confidence") for _ in range(2)]
+        first, second = (as_floats(confidence) for _, confidence in results)
+        return not np.array_equal(first, second)
+
+    with diagnosed(
+        "Two calls give different results, as when dropout is left on. Judge a model with "
+        "`training=False`.",
+        name="dropout-on",
+        when=is_random,
+    ):
+        trial(N_WRONG, 6)
+    with (
+        diagnosed(
+            "Your function fails when there are fewer mistakes than `count`. Return them all.",
+            name="fewer-than-count",
+            when=lambda _: passes(trial, 3, 3),
+        ),
+        case(credit=1),
+    ):
+        trial(3, 8)
+    with (
+        diagnosed(
+            "Your function fails when the model makes no mistake. Return two empty arrays.",
+            name="no-mistakes",
+            when=lambda _: passes(trial, 1, 2),
+        ),
+        case(credit=1.5),
+    ):
+        trial(0, 2)
     yield Earned(2, "You find the mistakes that the model is surest of, with dropout off.")

@@ -1,37 +1,65 @@
-"""Runs Keras models of any kind, and plants weights whose outputs NumPy can predict."""
+"""Handles on Keras models of any kind, and weights whose outputs NumPy can predict."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
-import keras
 import numpy as np
 from numpy.random import Generator
+from scipy.special import rel_entr, softmax
 
-from simfirst.checks import Array, NotYet, as_array
-from simfirst.checks.values import describe
+from simfirst.checks import (
+    Answer,
+    Array,
+    Cause,
+    Handle,
+    Mistake,
+    NotYet,
+    agrees,
+    as_array,
+    as_handle,
+    case,
+)
+from simfirst.exercises.ch12 import probes
 
 
-def as_model(value: Any) -> Any:
-    if isinstance(value, keras.callbacks.History):
-        raise NotYet("You return what `fit` returns, which is the history. Return the model.")
-    if not isinstance(value, keras.Model):
-        raise NotYet(f"Your result is {describe(value)}, but it should be a Keras model.")
-    return value
+def keep_on_cpu(answer: Answer) -> None:
+    """From here on the answer runs where arithmetic is exact enough to compare."""
+    answer.function = answer.ask(probes.on_cpu, answer.function)
 
 
-def outputs(model: Any, X: Array, width: int, training: bool = False, hint: str = "") -> Array:
+def as_model(value: Any) -> Handle:
+    if isinstance(value, Handle) and "History" in value.kinds:
+        text = "You return what `fit` returns, which is the history. Return the model."
+        raise NotYet(text, name="returns-history", cause=Cause.FORM)
+    return as_handle(value, "Model", "a Keras model")
+
+
+def outputs(
+    answer: Answer,
+    model: Handle,
+    X: Array,
+    width: int,
+    hint: str = "",
+    *,
+    training: bool = False,
+    exact: bool = True,
+    mistakes: Iterable[Mistake] = (),
+) -> Array:
     """What the student's model makes of these rows."""
-    try:
-        result = model(keras.ops.convert_to_tensor(X, "float32"), training=training)
-    except Exception as error:
-        reason = " ".join(re.sub(r"\x1b\[\d+m", "", str(error)).split())[:300]
+    with case(f"On an array of shape `{X.shape}`"):
+        result = answer.ask(probes.outputs, model, X, training, exact)
+        return as_array(result, (len(X), width), "Your model's output", hint, mistakes=mistakes)
+
+
+def expect_dropout_off(first: Array, second: Array, tolerance: float, credit: float) -> None:
+    if not agrees(first, second, tolerance, tolerance):
         raise NotYet(
-            f"Your model can't be called on an array of shape `{X.shape}`. {hint} "
-            f"It raised {type(error).__name__}: {reason}"
-        ) from None
-    return as_array(result, (len(X), width), "Your model's output", hint)
+            "Your model gives two answers for the same rows, as when dropout is left on in "
+            "evaluation. Is `training=True` fixed inside it? Keras passes the right value down.",
+            name="random-in-evaluation",
+            credit=credit,
+        )
 
 
 def weight_shapes(widths: Sequence[int]) -> list[tuple[int, ...]]:
@@ -40,21 +68,26 @@ def weight_shapes(widths: Sequence[int]) -> list[tuple[int, ...]]:
 
 
 def random_weights(rng: Generator, widths: Sequence[int]) -> list[Array]:
-    return [rng.normal(scale=0.7, size=shape) for shape in weight_shapes(widths)]
+    """Weights of one shape are equal, so that `plant` need not know which is which.
+
+    They lose nothing in `float32`, so a weight that stays put changes by exactly zero.
+    """
+    shapes = weight_shapes(widths)
+    by_shape = {shape: rng.normal(scale=0.7, size=shape).astype("float32") for shape in shapes}
+    return [by_shape[shape].astype(float) for shape in shapes]
 
 
-def plant(model: Any, weights: list[Array]) -> None:
-    """Assign by shape, since a subclass may make its layers in any order. No two may be alike."""
-    seen = [tuple(variable.shape) for variable in model.trainable_weights]
-    by_shape = {values.shape: values for values in weights}
-    if sorted(seen) != sorted(by_shape):
+def plant(
+    answer: Answer, model: Handle, weights: list[Array], mistakes: Iterable[Mistake] = ()
+) -> None:
+    """Assign by shape, since a subclass may make its layers in any order."""
+    seen = answer.ask(probes.plant, model, {values.shape: values for values in weights})
+    expected = [values.shape for values in weights]
+    if sorted(seen) != sorted(expected):
         raise NotYet(
-            f"Your model's trainable weights have the shapes `{seen}`; expected "
-            f"`{list(by_shape)}`. Each `Dense` layer brings one kernel and one bias, and the "
-            "inputs are not a layer."
-        )
-    for variable, shape in zip(model.trainable_weights, seen):
-        variable.assign(by_shape[shape].astype("float32"))
+            f"Your model's trainable weights have the shapes `{seen}`; expected `{expected}`.",
+            otherwise="Are these the `Dense` layers asked for, each with a kernel and a bias?",
+        ).weigh(mistakes, lambda shapes: sorted(shapes) == sorted(seen))
 
 
 def forward(weights: list[Array], X: Array, bend: Callable[[Array], Array] = np.tanh) -> Array:
@@ -63,13 +96,8 @@ def forward(weights: list[Array], X: Array, bend: Callable[[Array], Array] = np.
     return X @ weights[-2] + weights[-1]
 
 
-def tanh_network(weights: list[Array], dropout: float = 0) -> Any:
-    """The Keras model that computes `forward`."""
-    stack = [keras.Input((len(weights[0]),))]
-    for bias in weights[1:-2:2]:
-        stack.append(keras.layers.Dense(len(bias), "tanh"))
-        if dropout:
-            stack.append(keras.layers.Dropout(dropout))
-    model = keras.Sequential([*stack, keras.layers.Dense(len(weights[-1]))])
-    model.set_weights(weights)
-    return model
+def surprise(logits: Array, labels: Array, axis: int | None = 1) -> float:
+    """The mean divergence from certainty about the label, which equals the cross-entropy."""
+    certain = labels[:, None] == np.arange(logits.shape[1])
+    chances = softmax(logits.astype(float), axis) + np.finfo(float).tiny
+    return float(rel_entr(certain.astype(float), chances).sum() / len(labels))

@@ -5,18 +5,37 @@ step shrinks a coefficient's distance from OLS by a fixed factor. One factor is 
 validation loss zigzags, and only a real count of epochs since the record stops in the right place.
 """
 
-from collections.abc import Sized
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import keras
 import numpy as np
 from numpy.random import Generator
 
-from simfirst.checks import Answer, Array, Earned, NotYet, Steps, agrees, as_array, curves, show
-from simfirst.exercises.ch12.registry import exercise
+from simfirst.checks import (
+    Answer,
+    Array,
+    Earned,
+    Handle,
+    Mistake,
+    NotYet,
+    Routine,
+    Steps,
+    agrees,
+    as_array,
+    as_floats,
+    case,
+    curves,
+    diagnosed,
+    expect_close,
+    wrong_form,
+)
+from simfirst.exercises.ch12 import chapter, probes
+from simfirst.exercises.ch12.models import keep_on_cpu
 
-N_ROWS, RATE = 8, 0.1
+EARLY_STOPPING = Routine("`keras.callbacks.EarlyStopping`", "keras.*.early_stopping.*")
+
+N_ROWS, RATE = 8, 0.125
 FACTORS = np.array([0.8, -0.9])
 
 
@@ -25,10 +44,8 @@ class Run:
     patience: int
     max_epochs: int
     best: int
-
-    @property
-    def last(self) -> int:
-        return min(self.best + self.patience, self.max_epochs)
+    last: int
+    credit: float
 
 
 def _path(ols: Array, n_epochs: int) -> Array:
@@ -47,96 +64,133 @@ def _losses(path: Array, X: Array, y: Array) -> Array:
     return np.mean((y - X @ path.T) ** 2, axis=0)
 
 
-def _model(callbacks_seen: list[Any]) -> Any:
-    model = keras.Sequential([keras.Input((2,)), keras.layers.Dense(1, use_bias=False)])
-    model.compile(keras.optimizers.SGD(RATE), "mse", jit_compile=False)
-    fit = model.fit
-
-    def watched_fit(*args: Any, **kwargs: Any) -> Any:
-        callbacks_seen.extend(keras.tree.flatten([args[5:6], kwargs.get("callbacks")]))
-        return fit(*args, **kwargs)
-
-    model.fit = watched_fit
-    return model
+def _as_losses(result: Any) -> Array:
+    wanted = "a list of the validation losses, one for each epoch that you ran"
+    losses = as_floats(result, wanted=wanted)
+    if not losses.ndim or not losses.size:
+        raise wrong_form(result, wanted)
+    lists = "Each of your losses is in a list of its own. Take it out with `[0]`."
+    nested = Mistake((len(losses), 1), lists, name="nested-lists")
+    return as_array(losses, (len(losses),), mistakes=[nested])
 
 
-def _judge_losses(seen: Array, on_valid: Array, on_train: Array) -> None:
-    if agrees(seen, on_valid[1:], 1e-3):
-        return
-    if agrees(seen, on_train[1:], 1e-3) or agrees(seen, on_train[:-1], 1e-3):
-        why = "Those are losses on the training rows, which can't show overfitting."
-    elif agrees(seen, on_valid[:-1], 1e-3):
-        why = "Each is one epoch behind. Train first, then score."
-    else:
-        why = (
-            "Train on all of `X` and on nothing else, with the optimiser that the model already "
-            "has, and score on `X_valid` after each epoch. `validation_split` would take its rows "
-            "from the training data."
-        )
-    raise NotYet(f"Your validation losses are {show(seen)}; expected {show(on_valid[1:])}. {why}")
+def _loss_mistakes(on_valid: Array, on_train: Array) -> Iterator[Mistake]:
+    for losses in (on_train[1:], on_train[:-1]):
+        own = "You return losses on the training rows, which can't show overfitting."
+        yield Mistake(losses, own, name="training-losses")
+    early = "Your list starts with the loss before any training. Train first, then score."
+    yield Mistake(on_valid[:-1], early, name="scored-before-training")
+    records = "You list the lowest loss so far. List each epoch's own loss."
+    yield Mistake(np.minimum.accumulate(on_valid[1:]), records, name="running-minimum")
 
 
-def _why_not_there(n_epochs: int, run: Run) -> str:
-    if n_epochs > run.max_epochs:
-        return "Never run more than `max_epochs`."
-    if n_epochs == run.last + 1:
-        return "That is one too many: stop when the count reaches `patience`."
-    if n_epochs > run.last:
-        return (
-            "Compare each validation loss with the best so far. Comparing with the previous "
-            "epoch, or watching the training loss, keeps you going for too long."
-        )
-    if n_epochs < run.best:
-        return "You gave up before the best epoch. A new record sets the count back to zero."
-    return (
-        "That is too soon. Wait for `patience` epochs without a record, or `max_epochs` in all, "
-        "and list the last epoch too."
+def _count_mistakes(run: Run) -> Iterator[Mistake]:
+    yield Mistake(
+        [run.last + 1],
+        "You run one epoch too many. Do you stop as soon as the count reaches `patience`, or the "
+        "number of epochs reaches `max_epochs`?",
+        name="one-epoch-more",
     )
+    yield Mistake(
+        [run.last - 1],
+        "Your list is one epoch short. Do you wait for all of `patience`, run up to `max_epochs`, "
+        "and list the last epoch too?",
+        name="one-epoch-fewer",
+    )
+    yield Mistake(
+        range(run.last + 2, run.max_epochs + 1),
+        "You go on after your patience has run out. Do you compare each validation loss with the "
+        "best so far, rather than with the previous one, and then leave the loop?",
+        name="stops-late",
+    )
+    yield Mistake(
+        range(run.best),
+        "You give up before the best epoch. Does a new record set your count back to zero?",
+        name="stops-before-best",
+    )
+    beyond = "You run more than `max_epochs` epochs."
+    yield Mistake(range(run.max_epochs + 2, 1000), beyond, name="beyond-max-epochs")
 
 
-@exercise(points=3)
+def _judge_run(answer: Answer, rng: Generator, model: Handle, run: Run) -> None:
+    ols = rng.uniform(1.3, 2, size=2) * rng.choice([-1, 1], size=2)
+    train = _rows(rng, ols, np.sqrt((1 - FACTORS) / (2 * RATE)))
+    valid = _rows(rng, _path(ols, run.best)[-1], np.ones(2))
+    seen = _as_losses(answer(model, *train, *valid, run.patience, run.max_epochs))
+    path = _path(ols, len(seen))
+    on_valid = _losses(path, *valid)
+    with diagnosed(
+        "You compile the model again. Train it with the optimiser that it already has.",
+        name="compiled-again",
+        when=lambda _: answer.ask(probes.has_another_optimiser, model),
+    ):
+        expect_close(
+            seen,
+            on_valid[1:],
+            mistakes=_loss_mistakes(on_valid, _losses(path, *train)),
+            otherwise="Do you train for one epoch, in batches of 32, on all of `X` and nothing "
+            "else, and then score on `X_valid`? Does a `validation_split` take rows from `X`?",
+            rtol=1e-3,
+        )
+    picture = curves(np.arange(1, len(seen) + 1), {"yours": seen}, "epoch", "validation loss")
+    if len(seen) != run.last:
+        raise NotYet(
+            f"You report {len(seen)} epoch(s). The best is number {run.best}, so there should be "
+            f"{run.last}.",
+            otherwise="Do you wait for `patience` epochs without a record, or `max_epochs` in all?",
+            credit=run.credit,
+            picture=picture,
+        ).weigh(_count_mistakes(run), lambda counts: len(seen) in counts)
+    left_at, _ = answer.ask(probes.rewind, model)
+    if not agrees(left_at, path[run.best], 1e-3):
+        final = (
+            "The best weights are not restored: the model holds those of its last epoch. Do you "
+            "keep a copy, as `get_weights` gives, and put it back however the training ends?"
+        )
+        stale = "You restore the weights from before the best epoch. Save them after it."
+        mistakes = [
+            Mistake(path[-1], final, name="not-restored"),
+            Mistake(path[run.best - 1], stale, name="saved-too-early"),
+        ]
+        raise NotYet(
+            "You stop in the right place, but the model does not hold the weights of its best "
+            f"epoch, number {run.best}.",
+            otherwise="Do you save the weights straight after each epoch that sets a record?",
+            credit=run.credit + 0.5,
+            picture=picture,
+        ).weigh(mistakes, lambda weights: agrees(left_at, weights, 1e-3))
+
+
+def _judge_plateau(answer: Answer, model: Handle) -> None:
+    """On these rows the first step lands exactly on the minimum, so that all the epochs tie."""
+    X, y = np.tile(np.array([2, 0], "float32"), (128, 1)), np.full((128, 1), 2, "float32")
+    n_epochs = len(_as_losses(answer(model, X, y, X[:4], y[:4] + 1, 1, 3)))
+    _, n_steps = answer.ask(probes.rewind, model)
+    # An answer that assigns the weights itself leaves the optimiser's count at zero.
+    if n_steps not in (0, 4 * n_epochs):
+        raise NotYet(
+            f"On 128 rows you take {n_steps} steps in {n_epochs} epoch(s). Batches of 32 make 4 "
+            "steps in each epoch.",
+            name="batch-size",
+            credit=2.5,
+        )
+    if n_epochs != 2:
+        tie = "A loss that only equals the record does not beat it. Do you compare with `<=`?"
+        raise NotYet(
+            "With `patience=1` and the same validation loss after every epoch, you run "
+            f"{n_epochs} epoch(s); expected 2.",
+            otherwise="Is the first epoch a record, and the second not?",
+            credit=2.5,
+        ).weigh([Mistake(3, tie, name="tie-as-record")], lambda count: count == n_epochs)
+
+
+@chapter.exercise(points=3, banned=[EARLY_STOPPING])
 def check_fit_until_best(answer: Answer, rng: Generator) -> Steps:
-    callbacks_seen: list[Any] = []
-    model = _model(callbacks_seen)
-    for run, credit in [(Run(2, 10, best=5), 0.5), (Run(5, 4, best=1), 1.5)]:
-        ols = rng.uniform(1.3, 2, size=2) * rng.choice([-1, 1], size=2)
-        train = _rows(rng, ols, np.sqrt((1 - FACTORS) / (2 * RATE)))
-        valid = _rows(rng, _path(ols, run.best)[-1], np.ones(2))
-        model.set_weights([np.zeros((2, 1))])
-        result = answer(model, *train, *valid, run.patience, run.max_epochs)
-        if any(isinstance(callback, keras.callbacks.EarlyStopping) for callback in callbacks_seen):
-            raise NotYet(
-                "Keras's `EarlyStopping` does the exercise for you. Write the rule yourself."
-            )
-        if not isinstance(result, Sized) or getattr(result, "ndim", 1) == 0 or not len(result):
-            raise NotYet("Return a list of the validation losses, one for each epoch that you ran.")
-        if isinstance(result, list) and all(isinstance(x, list) and len(x) == 1 for x in result):
-            raise NotYet("Each of your losses is in a list of its own. Take it out with `[0]`.")
-        seen = as_array(result, (len(result),), hint="Return one loss for each epoch.")
-        path = _path(ols, len(seen))
-        _judge_losses(seen, _losses(path, *valid), _losses(path, *train))
-
-        setting = f"With `patience={run.patience}` and `max_epochs={run.max_epochs}`"
-        picture = curves(np.arange(1, len(seen) + 1), {"yours": seen}, "epoch", "validation loss")
-        if len(seen) != run.last:
-            raise NotYet(
-                f"{setting} you report {len(seen)} epochs. The best is number {run.best}, so "
-                f"there should be {run.last}. {_why_not_there(len(seen), run)}",
-                credit=credit,
-                picture=picture,
-            )
-        left_at = model.get_weights()[0][:, 0]
-        if not agrees(left_at, path[run.best], 1e-3):
-            why = (
-                "The best weights are not restored. Keep a copy, since `model.weights` goes on "
-                "changing, and put it back however the training ends."
-                if agrees(left_at, path[-1], 1e-3)
-                else "Save the weights straight after each epoch that sets a record."
-            )
-            raise NotYet(
-                f"{setting} you stop in the right place, but the model does not hold the weights "
-                f"of its best epoch, number {run.best}. {why}",
-                credit=credit + 0.5,
-                picture=picture,
-            )
+    keep_on_cpu(answer)
+    model = answer.ask(probes.compiled_plane, RATE)  # One for all runs, since it is slow to make.
+    for run in [Run(2, 10, best=5, last=7, credit=0.5), Run(5, 3, best=1, last=3, credit=1.5)]:
+        with case(f"With `patience={run.patience}` and `max_epochs={run.max_epochs}`"):
+            _judge_run(answer, rng, model, run)
+    with case(credit=2):
+        _judge_plateau(answer, model)
     yield Earned(3, "You stop on the validation loss, and go back to the best epoch.")
