@@ -1,6 +1,6 @@
 """Checks for 05-ridge-lasso."""
 
-from simfirst.exercises.ch05 import fitting, using  # noqa: F401  (importing registers the checks)
-from simfirst.exercises.ch05.worlds import chapter
+from simfirst.checks import Chapter
 
+chapter = Chapter(__name__)
 check = chapter.check

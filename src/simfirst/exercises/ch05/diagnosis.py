@@ -1,7 +1,7 @@
 """Compares a penalised fit with the solution, and names what was minimised instead."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.linear_model import Lasso, LinearRegression, Ridge
@@ -13,24 +13,29 @@ from simfirst.checks import (
     NotYet,
     agrees,
     as_array,
+    as_floats,
     as_number,
     as_parts,
+    case,
     curves,
+    diagnosed,
     expect_close,
+    passes,
 )
 from simfirst.exercises.ch05.worlds import World
 
 # The prompts ask for 0.0001. The slack spares an optimiser that stops at its default tolerance.
 TOLERANCE = 3e-4
 
-FREE_INTERCEPT = "You penalise the intercept. Only the slopes should pay."
 
-
-def returned_fit(answer: Answer, p: int, *args: object, advice: str = "") -> tuple[float, Array]:
-    a, b = as_parts(answer(*args), "a", "b")
-    if advice and isinstance(a, float) and not np.isfinite(a):
+def as_line(result: object, p: int) -> tuple[float, Array]:
+    a, b = as_parts(result, "a", "b")
+    if not np.all(np.abs(as_floats(b, "`b`")) < 1e8):
         raise NotYet(
-            f"Your `a` is {a}: the slopes grew without limit, or you divide by zero. {advice}"
+            "Your slopes are huge or not finite, as if they grew without limit. Is there a "
+            "division by zero? If you iterate, does each update use the newest values of the "
+            "other slopes?",
+            name="diverges",
         )
     a = as_number(a, "`a`", "The intercept comes first, then the slopes.")
     return a, as_array(b, (p,), "`b`", "It has one slope for each column of `X`, and no intercept.")
@@ -38,32 +43,32 @@ def returned_fit(answer: Answer, p: int, *args: object, advice: str = "") -> tup
 
 @dataclass(frozen=True)
 class Method:
-    """A library estimator, and the slips that are peculiar to its penalty."""
+    """A library estimator, the slips that are peculiar to it, and what to ask if none fits."""
 
     estimator: Callable[..., Ridge | Lasso]
     own_slips: Callable[[World, Array], Iterator[Mistake]]
+    questions: str
 
     def slopes(self, X: Array, y: Array, lam: float, intercept: bool = True) -> Array:
         model = self.estimator(lam) if lam else LinearRegression()
         return model.set_params(fit_intercept=intercept).fit(X, y).coef_
 
-    def with_penalised_constant(self, world: World) -> Array:
-        design = np.column_stack([np.ones(len(world.y)), world.X])
-        return self.slopes(design, world.y, world.lam, intercept=False)
-
-    def slips(self, world: World, seen: Array) -> Iterator[Mistake]:
-        """A generator, so that these fits are made only for an answer that is wrong."""
+    def _slope_slips(self, world: World, seen: Array) -> Iterator[Mistake]:
         X, y, lam = world.X, world.y, world.lam
-        yield Mistake(
-            LinearRegression().fit(X, y).coef_, "Those are the OLS slopes: `lam` has no effect."
-        )
-        yield Mistake(self.with_penalised_constant(world)[1:], FREE_INTERCEPT, 0.5)
+        plain = "Those are the OLS slopes, with no shrinkage at all."
+        yield Mistake(self.slopes(X, y, 0), plain, name="not-shrunk")
         for target in (y, y - y.mean()):
             yield Mistake(
                 self.slopes(X, target, lam, intercept=False),
                 "You fit the slopes with no intercept, which is right only if the columns have "
                 "mean zero. Centre the columns of `X`, as well as `y`.",
+                name="not-centred",
             )
+        yield Mistake(
+            self.slopes(X - X.mean(), y - y.mean(), lam, intercept=False),
+            "You subtract one mean from the whole of `X`. Each column needs its own: `axis=0`.",
+            name="one-mean",
+        )
         for spread in (X.std(axis=0), X.std(axis=0, ddof=1)):
             per_sd = self.slopes(X / spread, y, lam)
             for slopes in (per_sd, per_sd / spread):
@@ -72,120 +77,167 @@ class Method:
                     "You standardise the columns, which changes what each slope pays. Here the "
                     "penalty is on the slopes of `X` as it is given: centre, but don't scale.",
                     0.5,
+                    name="standardised",
                 )
         yield from self.own_slips(world, seen)
 
-    def expect_solution(self, answer: Answer, world: World, otherwise: str) -> Array:
+    def _intercept_slips(self, world: World) -> Iterator[Mistake]:
+        level = world.y.mean()
+        lost = "Your intercept is 0. If you centre the data, you have to put it back afterwards."
+        yield Mistake(0, lost, 0.5, name="intercept-lost")
+        mean = "Your intercept is the mean of `y`, which suits only centred columns."
+        yield Mistake(level, mean, 0.5, name="intercept-is-mean")
+        design = np.column_stack([np.ones(len(world.y)), world.X])
+        charged = self.slopes(design, world.y, world.lam, intercept=False)[0]
+        free = "You penalise the intercept. Only the slopes should pay."
+        yield Mistake(charged, free, 0.5, name="intercept-penalised")
+        sign = "Your intercept's correction for the means of the columns has the wrong sign."
+        yield Mistake(2 * level - world.a, sign, 0.5, name="intercept-sign")
+
+    def expect_solution(self, answer: Answer, world: World, question: str = "") -> Array:
         """Fail unless the answer solves `world`. Returns its slopes."""
-        X, y = world.X, world.y
-        a, b = returned_fit(answer, len(world.b), X, y, world.lam, advice=otherwise)
-        try:
-            expect_close(
-                b,
-                world.b,
-                f"{world.setting} for `b`",
-                mistakes=self.slips(world, b),
-                otherwise=otherwise,
-                rtol=0,
-                atol=TOLERANCE,
-            )
-        except NotYet as failure:
-            if len(b) > 3:
-                lines = {"yours": b, "expected": world.b}
-                failure.picture = curves(np.arange(len(b)), lines, "column of X", "slope")
-            raise
-        # An error that is allowed in a slope reaches the intercept through the column's mean.
-        tolerance = TOLERANCE * (1 + np.abs(X.mean(axis=0)).sum())
-        if not agrees(a, world.a, 0, tolerance):
-            rule = "The fitted line must pass through the means of the original `X` and `y`."
+        with case(world.setting):
+            a, b = as_line(answer(world.X, world.y, world.lam), len(world.b))
+            lines = {"yours": b, "expected": world.b}
+            picture = curves(np.arange(len(b)), lines, "column of X", "slope")
+            with case("For `b`", picture=picture if len(b) > 3 else None):
+                expect_close(
+                    b,
+                    world.b,
+                    mistakes=self._slope_slips(world, b),
+                    otherwise=f"{question} {self.questions}".strip(),
+                    rtol=0,
+                    atol=TOLERANCE,
+                )
             expect_close(
                 a,
                 world.a,
-                f"{world.setting} your slopes are right, but for `a`",
-                mistakes=[
-                    Mistake(0, f"Centring took the intercept away: put it back. {rule}", 0.5),
-                    Mistake(y.mean(), f"The mean of `y` suits only centred columns. {rule}", 0.5),
-                    Mistake(self.with_penalised_constant(world)[0], FREE_INTERCEPT, 0.5),
-                    Mistake(2 * y.mean() - world.a, f"A sign is the wrong way round. {rule}", 0.5),
-                ],
-                otherwise=rule,
+                "For `a`",
+                mistakes=self._intercept_slips(world),
+                otherwise="Does your line pass through the means of the original `X` and `y`?",
                 rtol=0,
-                atol=tolerance,
+                # An error that is allowed in a slope reaches the intercept through its mean.
+                atol=TOLERANCE * (1 + np.abs(world.X.mean(axis=0)).sum()),
             )
         return b
+
+    def expect_with_integers(self, answer: Answer, world: World) -> None:
+        floats = replace(world, X=world.X.astype(float), y=world.y.astype(float))
+        with diagnosed(
+            "Your code works on floats, but not on the same data as integers. Do you store "
+            "decimals in a copy of an argument, or in an array made by `zeros_like`?",
+            name="integer-arrays",
+            when=lambda _: passes(self.expect_solution, answer, floats),
+        ):
+            self.expect_solution(answer, world)
 
 
 def _ridge_slips(world: World, seen: Array) -> Iterator[Mistake]:
     X, y, lam, n = world.X, world.y, world.lam, len(world.y)
     prices = {"n times": n * lam, "1/n of": lam / n, "twice": 2 * lam, "half": lam / 2}
     prices |= {"the square of": lam**2, "the root of": lam**0.5, "2n times": 2 * n * lam}
-    for name, price in prices.items():
+    for size, price in prices.items():
         yield Mistake(
             RIDGE.slopes(X, y, price),
-            f"Your penalty is {name} `lam`. Ridge adds `lam` times the squared slopes to the sum "
+            f"Your penalty is {size} `lam`. Ridge adds `lam` times the squared slopes to the sum "
             "of the squared residuals, with no other factor.",
             0.5,
+            name="penalty-size",
         )
-    centred = X - X.mean(axis=0)
+    # That mistake charges for the sum of the slopes, as one more row would.
+    longer = np.vstack([X - X.mean(axis=0), np.full(len(seen), np.sqrt(lam))])
     yield Mistake(
-        np.linalg.lstsq(centred.T @ centred + lam, centred.T @ y)[0],
+        RIDGE.slopes(longer, np.append(y, 0), 0, intercept=False),
         "You add `lam` to every entry of X'X. It belongs on the diagonal alone.",
+        name="not-only-diagonal",
     )
     yield Mistake(
         np.ravel([RIDGE.slopes(column[:, None], y, lam) for column in X.T]),
         "You fit each column on its own. They are correlated, so fit them together.",
+        name="columns-fitted-apart",
     )
 
 
 def _lasso_slips(world: World, seen: Array) -> Iterator[Mistake]:
     X, y, lam, n = world.X, world.y, world.lam, len(world.y)
+    kept, variances = seen != 0, X.var(axis=0)
+    if not kept.any():
+        empty = "All your slopes are zero. Is your threshold too high, or is no update stored?"
+        yield Mistake(seen, empty, name="all-zero")
+        return
     prices = {"1/n of": lam / n, "1/(2n) of": lam / 2 / n, "twice": 2 * lam, "half": lam / 2}
     prices |= {"n/(n − 1) times": lam * n / (n - 1), "(n − 1)/n of": lam * (n - 1) / n}
-    for name, price in prices.items():
+    for size, price in prices.items():
         yield Mistake(
             LASSO.slopes(X, y, price),
-            f"Your penalty is {name} `lam`. The squared residuals are divided by 2n, and their "
+            f"Your penalty is {size} `lam`. The squared residuals are divided by 2n, and their "
             "derivative by n.",
             0.5,
+            name="penalty-size",
         )
-    if not seen.any():
-        yield Mistake(seen, "All your slopes are zero. Is your threshold n times too high?")
-        return
-    kept = seen != 0
     refitted = np.zeros(len(seen))
-    refitted[kept] = LinearRegression().fit(X[:, kept], y).coef_
-    yield Mistake(refitted, "The slopes that you keep are not shrunk. Soft thresholding does both.")
-    variances = X.var(axis=0)
+    refitted[kept] = LASSO.slopes(X[:, kept], y, 0)
+    hard = "The slopes that you keep are not shrunk. Soft thresholding both drops and shrinks."
+    yield Mistake(refitted, hard, name="not-shrunk")
     yield Mistake(
         LASSO.slopes(X / variances, y, lam) / variances,
         "You threshold after dividing by the column's variance. Threshold first, then divide.",
         0.5,
+        name="thresholded-after-dividing",
     )
-    together = LinearRegression().fit(X, y).coef_
-    alone = np.array([np.polyfit(column, y, 1)[0] for column in X.T])
-    for slopes in (together, alone):
+    unit = "Your update is right only for a column of variance 1. Allow for its spread."
+    yield Mistake(world.b * variances, unit, 0.5, name="unit-variance")
+    if np.any((world.b != 0) & ~kept) and agrees(seen[kept], world.b[kept], 0, TOLERANCE):
+        small = "You set a small but real slope to zero. Do you round, or cut small slopes off?"
+        yield Mistake(seen, small, name="small-slope-lost")
+    narrower = np.zeros(len(seen))
+    narrower[kept] = LASSO.slopes(X[:, kept], y, lam)
+    yield Mistake(
+        narrower,
+        "Your slopes are the best for the columns that you keep, but you leave out a column that "
+        "belongs in the solution. Can a slope that is zero in one sweep return later?",
+        name="column-shut-out",
+    )
+    for slopes in (LASSO.slopes(X, y, 0), np.array([np.polyfit(x, y, 1)[0] for x in X.T])):
         yield Mistake(
             slopes - np.clip(slopes, -lam, lam),
             "You threshold OLS slopes once, which works only for uncorrelated columns. Each "
             "slope has to answer to the others: sweep until nothing moves.",
+            name="thresholded-once",
         )
-    if agrees(seen, world.b, 0, 0.1) and seen[world.b == 0].any() and kept.all():
+    # After one sweep, each slope answers to the earlier ones alone.
+    yield Mistake(
+        np.ravel([LASSO.slopes(X[:, [j]], y - X[:, :j] @ seen[:j], lam) for j in range(len(seen))]),
+        "You stop after one sweep. Is the `return` inside the loop, or do you keep the old slopes "
+        "without a `copy`? Go on until every slope has stopped moving.",
+        name="one-sweep",
+    )
+    if agrees(seen, world.b, 0, 0.1) and kept.all() and not world.b.all():
         yield Mistake(
             seen,
-            "You are near the minimum, but with no exact zeros. A smooth optimiser or plain "
-            "gradient descent stalls around the corner of |b|: use soft thresholding.",
+            "You are near the minimum, but with no exact zeros. Do you use a smooth optimiser or "
+            "plain gradient descent? They miss the corner of |b|, and soft thresholding does not.",
             0.5,
+            name="no-exact-zeros",
         )
-    if np.any((world.b != 0) & ~kept) and agrees(seen[kept], world.b[kept], 0, TOLERANCE):
-        yield Mistake(seen, "You set a small but real slope to zero. Don't round or cut off.")
     if agrees(seen, world.b, 0, 0.01):
         yield Mistake(
             seen,
-            "You are close, but not within 0.0001. Go on until every slope has stopped moving: "
-            "use a tighter tolerance or more steps, and don't round.",
+            "You are close, but not within 0.0001. Do you stop before every slope has stopped "
+            "moving, or round the result?",
             0.5,
+            name="close-but-inexact",
         )
 
 
-RIDGE = Method(lambda lam: Ridge(lam, solver="svd"), _ridge_slips)
-LASSO = Method(lambda lam: Lasso(lam, tol=1e-12, max_iter=100_000), _lasso_slips)
+RIDGE = Method(
+    lambda lam: Ridge(lam, solver="svd"),
+    _ridge_slips,
+    "Do you centre `X` and `y`, and add `lam` down the diagonal of X'X?",
+)
+LASSO = Method(
+    lambda lam: Lasso(lam, tol=1e-12, max_iter=100_000),
+    _lasso_slips,
+    "Does each update use the newest values of the other slopes, and leave its own column out of "
+    "the partial residual? Do you go on until every slope has stopped moving?",
+)

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from simfirst.checks import Array, Chapter
-
-chapter = Chapter()
+from simfirst.checks import Array
 
 # Of the second moments of [1, X]. At this value 1,000 steps of proximal gradient descent, the
 # slowest method in common use, come within 0.00001 even if they never centre the columns.
@@ -27,7 +25,11 @@ class World:
     @property
     def setting(self) -> str:
         n, p = self.X.shape
-        return f"With {n} rows, {p} column{'s' * (p != 1)} and `lam` = {self.lam:g},"
+        return f"With {n} rows, {p} column{'s' * (p != 1)} and `lam` = {self.lam:g}"
+
+
+def price(rng: Generator, low: float, high: float) -> float:
+    return round(float(rng.uniform(low, high)), 3)
 
 
 def signed(rng: Generator, low: float, high: float, size: int) -> Array:
@@ -50,6 +52,11 @@ def raw(rng: Generator, n: int, p: int, correlation: float) -> Array:
         X *= rng.choice([-1, 1], p)
         if np.linalg.cond(np.column_stack([np.ones(n), X])) ** 2 < WORST_CONDITION:
             return X
+
+
+def counts(rng: Generator) -> Array:
+    """Two columns of integers, whose means are not whole numbers."""
+    return rng.permuted(np.tile(np.arange(-2, 4), (2, 4)), axis=1).T
 
 
 def outcome(rng: Generator, X: Array) -> Array:
