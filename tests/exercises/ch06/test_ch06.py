@@ -10,8 +10,8 @@ import pytest
 from assignments import judge, read, solution
 from simfirst import datasets
 from simfirst.exercises.ch06 import graphs
+from simfirst.exercises.ch06.beach import BEACH
 from simfirst.exercises.ch06.paths import Problem
-from simfirst.exercises.ch06.simulators import BEACH
 from simfirst.plotting.dags import parse_dag
 
 
@@ -131,7 +131,7 @@ def test_other_seeds_bring_other_graphs():
 )
 def test_a_wrong_set_is_told_its_path(controls, message):
     dag = "x -> m -> y; x <- a -> y; x <- u -> c <- v -> y; c -> d; m -> e; x -> k <- y"
-    assert message in Problem(parse_dag(dag)[1], "x", "y").flaw(set(controls)).message
+    assert message in Problem(parse_dag(dag)[1], "x", "y").flaw(set(controls)).seen
 
 
 def test_the_pension_diagram_has_one_valid_set():
@@ -141,3 +141,17 @@ def test_the_pension_diagram_has_one_valid_set():
     chosen = solution("06-dags", "adjustment_set")(*problem)
     assert unbiased_sets(np.random.default_rng(0), *problem) == [chosen]
     assert chosen == {"income", "age", "married"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_path_that_is_blamed_is_really_open(seed):
+    rng, is_open, blamed = np.random.default_rng(seed), solution("06-dags", "is_open"), 0
+    for problem in graphs.problems(rng, with_unseen=False):
+        others = set(problem.graph) - {problem.treatment, problem.outcome}
+        controls = {name for name in sorted(others) if rng.random() < 0.4}
+        flaw = problem.flaw(controls)
+        if flaw and flaw.suspects[0].name in ("back-door-left-open", "collider-opened"):
+            path = flaw.seen.split("`")[1].split()[::2]
+            assert is_open(problem.edges, path, controls) and not nx.is_path(problem.graph, path)
+            blamed += 1
+    assert blamed

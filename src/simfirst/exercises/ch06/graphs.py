@@ -9,6 +9,7 @@ from simfirst.exercises.ch06.paths import Edge, Problem
 from simfirst.plotting.dags import parse_dag
 
 NAMES = ["ash", "bay", "box", "elm", "fig", "fir", "ivy", "oak", "yew", "lime", "pine", "plum"]
+N_RANDOM = 20
 
 # Each defeats a rule of thumb that a random graph might let through. The treatment is x, the
 # outcome is y, a name that starts with u is unseen, and z is a bystander.
@@ -76,17 +77,17 @@ def _random_problem(rng: Generator, n_unseen: int) -> Problem:
             continue
         others = [name for name in order if name not in (treatment, outcome)]
         unseen = frozenset(others[i] for i in rng.permutation(len(others))[:n_unseen])
-        allowed = set(others) - unseen - nx.descendants(graph, treatment)
-        graph.remove_edges_from(list(graph.out_edges(treatment)))
-        # An empty separator means no confounding, and `None` means no solution.
-        if nx.find_minimal_d_separator(graph, treatment, outcome, restricted=allowed):
-            return Problem(edges, treatment, outcome, unseen)
+        # The graph is kept only if a guess among the earlier variables happens to solve it.
+        guess = {name for name in order[: order.index(treatment)] if rng.random() < 0.8} - unseen
+        problem = Problem(edges, treatment, outcome, unseen)
+        if problem.is_confounded() and not problem.is_confounded(guess):
+            return problem
 
 
 def problems(rng: Generator, with_unseen: bool) -> list[Problem]:
+    """The traps, and then `N_RANDOM` random graphs."""
     traps = TRAPS_WITH_UNSEEN if with_unseen else TRAPS_IN_PLAIN_SIGHT
-    unseen_counts = rng.integers(1, 3, size=20) if with_unseen else [0] * 20
     return [
         *(_disguised(rng, description) for description in traps),
-        *(_random_problem(rng, int(count)) for count in unseen_counts),
+        *(_random_problem(rng, int(rng.integers(1, 3)) * with_unseen) for _ in range(N_RANDOM)),
     ]

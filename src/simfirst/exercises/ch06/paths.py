@@ -1,13 +1,14 @@
-"""Judges paths and sets of controls on a DAG, and says why."""
+"""Puts paths into words, and judges sets of controls by NetworkX's test of d-separation."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import networkx as nx
 
-from simfirst.checks.verdict import Picture
+from simfirst.checks import NotYet, Picture
 from simfirst.plotting import draw_dag
 
 Edge = tuple[str, str]
@@ -40,32 +41,14 @@ def picture(
     return draw
 
 
-def carries_news(graph: nx.DiGraph, path: Path, controls: Collection[str]) -> bool:
-    """Whether the ends of `path` are d-connected in a graph that has no other route between them.
-
-    A control downstream of the path is kept as a private child of each variable above it.
-    """
-    alone = nx.DiGraph(e if graph.has_edge(*e) else e[::-1] for e in pairwise(path))
-    given: set[Any] = set(controls).intersection(path[1:-1])
-    for control in controls:
-        for name in nx.ancestors(graph, control).intersection(path):
-            alone.add_edge(name, (name, control))
-            given.add((name, control))
-    return not nx.is_d_separator(alone, path[0], path[-1], given)
-
-
-def _triples(path: Path) -> list[Path]:
-    return [path[i : i + 3] for i in range(len(path) - 2)]
-
-
-def _shape(graph: nx.DiGraph, triple: Path) -> str:
-    before, middle, after = triple
-    arrows_in = graph.has_edge(before, middle) + graph.has_edge(after, middle)
-    return ("fork", "pipe", "collider")[arrows_in]
+def connected(graph: nx.DiGraph, a: str, b: str, controls: Collection[str]) -> bool:
+    """Whether any path at all is open between `a` and `b`."""
+    return not nx.is_d_separator(graph, a, b, set(controls) - {a, b})
 
 
 def _gate(graph: nx.DiGraph, triple: Path, controls: Collection[str]) -> str:
-    middle, shape = triple[1], _shape(graph, triple)
+    middle = triple[1]
+    shape = ("fork", "pipe", "collider")[len({*triple} & {*graph.predecessors(middle)})]
     if middle in controls:
         return f"the {shape} `{middle}` is controlled for"
     if shape != "collider":
@@ -75,71 +58,97 @@ def _gate(graph: nx.DiGraph, triple: Path, controls: Collection[str]) -> str:
     return f"neither the collider `{middle}` nor any descendant of it is controlled for"
 
 
-def reason(graph: nx.DiGraph, path: Path, controls: Collection[str]) -> str:
-    """Why the path is open or blocked, as a sentence."""
-    for triple in _triples(path):
-        if not carries_news(graph, triple, controls):
-            return f"One shut gate blocks a path, and {_gate(graph, triple, controls)}."
-    gates = "; ".join(_gate(graph, triple, controls) for triple in _triples(path))
-    return f"Every gate is open: {gates}." if gates else "A single arrow has no gate to shut."
-
-
-@dataclass(frozen=True)
-class Flaw:
-    """What is wrong with a set of controls, and the path on which it shows."""
-
-    path: Path
-    message: str
+def reason(graph: nx.DiGraph, path: Path, controls: Collection[str], *, is_open: bool) -> str:
+    """The state of the gates on a path that is known to be open or blocked, as a sentence."""
+    triples = [path[i : i + 3] for i in range(len(path) - 2)]
+    if not is_open and nx.is_forest(graph):  # With no other route, the shut gates can be found.
+        triples = [t for t in triples if not connected(graph, t[0], t[2], controls)]
+    gates = "; ".join(_gate(graph, triple, controls) for triple in triples)
+    if not gates:
+        return "A single arrow has no gate to shut."
+    return f"Every gate is open: {gates}." if is_open else f"One shut gate is enough: {gates}."
 
 
 @dataclass(frozen=True)
 class Problem:
-    """A DAG on which the total effect of `treatment` on `outcome` is wanted."""
+    """A DAG on which the total effect of `treatment` on `outcome` is wanted.
+
+    Controls are judged by the adjustment criterion, which is complete. The back-door rule is not:
+    it refuses a descendant of the treatment even if it hangs off no causal path and opens nothing.
+    """
 
     edges: list[Edge]
     treatment: str
     outcome: str
     unseen: frozenset[str] = frozenset()
 
-    @property
+    @cached_property
     def graph(self) -> nx.DiGraph:
         return nx.DiGraph(self.edges)
 
-    def flaw(self, controls: Collection[str]) -> Flaw | None:
-        """`None` if the controls are valid, by the adjustment criterion.
+    @cached_property
+    def _causal_paths(self) -> list[Path]:
+        paths = nx.all_simple_paths(self.graph, self.treatment, self.outcome)
+        return sorted(paths, key=lambda path: (len(path), path))
 
-        That criterion is complete. The back-door rule is not: it refuses a descendant of the
-        treatment even if it hangs off no causal path and opens nothing.
-        """
-        graph = self.graph
-        paths = nx.all_simple_paths(graph.to_undirected(), self.treatment, self.outcome)
-        paths = sorted(paths, key=lambda path: (len(path), path))
-        causal = [path for path in paths if nx.is_path(graph, path)]
+    @cached_property
+    def _without_effect(self) -> nx.DiGraph:
+        """The graph in which only the paths that are not causal join treatment and outcome."""
+        graph = self.graph.copy()
+        graph.remove_edges_from((path[0], path[1]) for path in self._causal_paths)
+        return graph
+
+    def is_confounded(self, controls: Collection[str] = ()) -> bool:
+        return connected(self._without_effect, self.treatment, self.outcome, controls)
+
+    def _skeleton(self, graph: nx.DiGraph, controls: Collection[str]) -> nx.Graph | None:
+        """One open path, and its links to the controls, once every other arrow is taken away."""
+        graph, ends = graph.copy(), (self.treatment, self.outcome)
+        if not connected(graph, *ends, controls):
+            return None
+        for edge in list(graph.edges):
+            graph.remove_edge(*edge)
+            if not connected(graph, *ends, controls):
+                graph.add_edge(*edge)
+        return nx.Graph(graph.edges)
+
+    def flaw(self, controls: Collection[str]) -> NotYet | None:
+        """What is wrong with the controls, or `None` if they are valid."""
+        graph, causal, others = self.graph, self._causal_paths, self._without_effect
+
+        def shown(path: Path) -> Picture:
+            return picture(graph, path, controls, self.unseen)
+
+        def told(path: Path) -> str:
+            kind = "back-door" if graph.has_edge(path[1], path[0]) else "non-causal"
+            return f"the {kind} path `{spelt(graph, path)}`"
+
         for path in causal:
             if mediators := set(path).intersection(controls):
-                return Flaw(
-                    path,
-                    f"That blocks the causal path `{spelt(graph, path)}`: `{min(mediators)}` is a "
-                    "mediator, and carries part of the total effect.",
+                return NotYet(
+                    f"Your set blocks the causal path `{spelt(graph, path)}`: `{min(mediators)}` "
+                    "is a mediator, and carries part of the total effect.",
+                    name="mediator",
+                    picture=shown(path),
                 )
-        for path in paths:
-            if path not in causal and carries_news(graph, path, controls):
-                return Flaw(path, _open_path(graph, path, controls))
+        if self.is_confounded(controls):
+            left = self._skeleton(others.subgraph(set(others) - set(controls)), ())
+            skeleton = left or self._skeleton(others, controls)
+            path = nx.shortest_path(skeleton, self.treatment, self.outcome)
+            gates = reason(graph, path, controls, is_open=True)
+            if left:
+                text = f"Your set leaves {told(path)} open. {gates}"
+                return NotYet(text, name="back-door-left-open", picture=shown(path))
+            text = f"Your set opens {told(path)}, which was blocked. {gates}"
+            return NotYet(text, name="collider-opened", picture=shown(path))
         for path in causal:
             for name in reversed(path[1:]):
                 if below := nx.descendants(graph, name).intersection(controls):
-                    return Flaw(
-                        path,
-                        f"That distorts the causal path `{spelt(graph, path)}`: `{min(below)}` is "
-                        f"a descendant of `{name}`, so holding it fixed partly holds `{name}` "
+                    return NotYet(
+                        f"Your set distorts the causal path `{spelt(graph, path)}`: `{min(below)}` "
+                        f"is a descendant of `{name}`, so holding it fixed partly holds `{name}` "
                         "fixed.",
+                        name="descendant-of-causal-path",
+                        picture=shown(path),
                     )
         return None
-
-
-def _open_path(graph: nx.DiGraph, path: Path, controls: Collection[str]) -> str:
-    kind = "back-door" if graph.has_edge(path[1], path[0]) else "non-causal"
-    route = f"the {kind} path `{spelt(graph, path)}`"
-    if carries_news(graph, path, ()):
-        return f"That leaves {route} open. {reason(graph, path, controls)}"
-    return f"That opens {route}, which was blocked. {reason(graph, path, controls)}"
