@@ -51,8 +51,10 @@ os.environ["SIMFIRST_COURSE"] = str(root)
 args = sys.argv[1:] or ["open"]
 if args[0] == "test" and has_tests:
     os.chdir(root)
-    # The cells of one notebook must stay on one worker.
-    args = ["pytest", "-n", "logical", "--maxprocesses", "4", "--dist", "loadfile"] + args[1:]
+    # The cells of one notebook must stay on one worker. In the order of `testpaths` the shortest
+    # files come last, so that no worker is left alone with a long one.
+    workers = ["-n", "logical", "--maxprocesses", "4", "--dist", "loadfile"]
+    args = ["pytest", "--no-loadscope-reorder"] + workers + args[1:]
 else:
     args = ["simfirst"] + args
 if os.name == "nt":  # Windows has no exec: wait instead, and leave Ctrl-C to the command.

@@ -1,11 +1,13 @@
-"""Times `simfirst grade` on simulated submissions. Run it on an idle computer.
+"""Times the instructor's commands on simulated submissions. Run it on an idle computer.
 
-python benchmarks/grading.py versus CHAPTER SUBMISSIONS [STOCK_SAMPLE]   beside stock nbgrader
-python benchmarks/grading.py scale CHAPTER SUBMISSIONS...                as the class grows
+python benchmarks/grading.py versus SUBMISSIONS STOCK_SAMPLE [CHAPTER...]   beside stock nbgrader
+python benchmarks/grading.py scale CHAPTER SUBMISSIONS...                   as the class grows
+python benchmarks/grading.py commands                                       `check` and `publish`
 """
 
 import contextlib
 import json
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -40,11 +42,11 @@ def _memory(process: psutil.Process) -> int:
 
 def timed(folder: Path, *command: object) -> Timed:
     start, peak, pipe = time.perf_counter(), 0, subprocess.PIPE
-    words = [sys.executable, *map(str, command)]
+    words = [sys.executable, "-m", *map(str, command)]
     with subprocess.Popen(words, cwd=folder, stdout=pipe, stderr=pipe, text=True) as process:
         while True:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                output, errors = process.communicate(timeout=2)
+                output, errors = process.communicate(timeout=4)
                 break
             peak = max(peak, _memory(psutil.Process(process.pid)))
     if process.returncode:
@@ -53,47 +55,76 @@ def timed(folder: Path, *command: object) -> Timed:
 
 
 def ours(folder: Path, chapter: str) -> Timed:
-    return timed(folder, "-m", "simfirst", "grade", chapter, "submitted", "--json")
+    return timed(folder, "simfirst", "grade", chapter, "submitted", "--json")
 
 
-def versus(folder: Path, chapter: str, count: int, sample: int = 20) -> None:
-    simulated_course(folder / "ours", chapter, count, OUR_CONFIG)
-    simulated_course(stock := folder / "stock", chapter, sample, config="")
-    timed(stock, "-m", "nbgrader", "generate_assignment", chapter)
+def stock(folder: Path, chapter: str, count: int, sample: int) -> float:
+    """Seconds for each of `count` submissions, from a run on the first `sample` of them.
+
+    A second run, which finds nothing to do, gives the start-up that the whole class would share.
+    """
+    simulated_course(folder, chapter, sample, config="")
+    timed(folder, "nbgrader", "generate_assignment", chapter)
     steps = ("autograde", "generate_feedback")
-    stock_each = sum(timed(stock, "-m", "nbgrader", s, chapter).seconds for s in steps) / sample
-    run = ours(folder / "ours", chapter)
-    each = run.seconds / count
-
-    scores = {row["student"]: row["score"] for row in json.loads(run.output)}
-    with Course.at(stock).gradebook() as book:
-        saved = book.assignment_submissions(chapter)
-        unequal = [one.student_id for one in saved if one.code_score != scores[one.student_id]]
-    notebooks = sorted(stock.glob("submitted/*/*/*.ipynb"))
-    own = float(timed(stock, ROOT / "benchmarks" / "computation.py", *notebooks).output)
-    workers = Course.at(folder / "ours").workers
-    theirs_over, ours_over = stock_each - own, each - own / workers
-
-    print(f"{chapter}: seconds for each submission, of which its own code takes {own:.2f}")
-    print(f"stock nbgrader, on {sample}: {stock_each:.2f}, overhead {theirs_over:.2f}")
-    print(f"simfirst, on {count} with {workers} workers: {each:.3f}, overhead {ours_over:.3f}")
-    print(f"ratios: {stock_each / each:.1f} end to end, {theirs_over / ours_over:.1f} in overhead")
-    print(f"peak memory {run.peak_bytes / 2**30:.2f} GB; unequal scores: {unequal or 'none'}")
+    whole = sum(timed(folder, "nbgrader", step, chapter).seconds for step in steps)
+    start_up = len(steps) * timed(folder, "nbgrader", steps[0], chapter).seconds
+    return (whole - start_up) / sample + start_up / count
 
 
-def scale(folder: Path, chapter: str, *counts: int) -> None:
+def versus(folder: Path, count: int, sample: int, chapters: list[str]) -> None:
+    print("| Chapter | Stock | Ours | Faster by | Peak memory | Unequal scores | Doubts |")
+    print("| --- " * 7 + "|")
+    ratios = []
+    for chapter in chapters:
+        theirs, our_folder = folder / chapter / "stock", folder / chapter / "ours"
+        stock_each = stock(theirs, chapter, count, sample)
+        simulated_course(our_folder, chapter, count, OUR_CONFIG)
+        run = ours(our_folder, chapter)
+        rows = {row["student"]: row for row in json.loads(run.output)}
+        with Course.at(theirs).gradebook() as book:
+            saved = book.assignment_submissions(chapter)
+            unequal = sum(abs(s.code_score - rows[s.student_id]["score"]) > 1e-6 for s in saved)
+        doubts = sum(row["status"] == "attention" for row in rows.values())
+        ratios.append(stock_each / (run.seconds / count))
+        figures = f"{stock_each:.2f} | {run.seconds / count:.3f} | {ratios[-1]:.1f}×"
+        memory = f"{run.peak_bytes / 2**30:.1f} GB"
+        print(f"| {chapter} | {figures} | {memory} | {unequal} | {doubts} |", flush=True)
+    print(f"Geometric mean {statistics.geometric_mean(ratios):.1f}×, least {min(ratios):.1f}×")
+
+
+def scale(folder: Path, chapter: str, counts: list[int]) -> None:
+    print("| Submissions | Each | Peak memory | Rerun, in all | `export` |\n" + "| --- " * 5 + "|")
     for count in counts:
-        simulated_course(folder / str(count), chapter, count, OUR_CONFIG)
-        run, rerun = (ours(folder / str(count), chapter) for _ in range(2))
+        simulated_course(course := folder / str(count), chapter, count, OUR_CONFIG)
+        run, rerun = (ours(course, chapter) for _ in range(2))
+        export = timed(course, "simfirst", "export", chapter)
         print(
-            f"{count} submissions: {run.seconds / count:.3f} s each, "
-            f"peak memory {run.peak_bytes / 2**30:.2f} GB, rerun {rerun.seconds:.1f} s"
+            f"| {count:,} | {run.seconds / count:.3f} s | {run.peak_bytes / 2**30:.1f} GB "
+            f"| {rerun.seconds:.1f} s | {export.seconds:.1f} s |",
+            flush=True,
         )
 
 
+def commands(folder: Path) -> None:
+    course = Course.at(ROOT)
+    for chapter in map(course.chapter, ("00", "03", "17")):
+        seconds = timed(ROOT, "simfirst", "check", course.notebook("source", chapter)).seconds
+        print(f"check, {chapter} solved: {seconds:.1f} s", flush=True)
+    for name, chapters in {"one chapter": "00", "all chapters": ""}.items():
+        seconds = timed(ROOT, "simfirst", "publish", folder / name, "--chapters", chapters).seconds
+        print(f"publish, {name}: {seconds:.1f} s", flush=True)
+
+
 if __name__ == "__main__":
-    if len(sys.argv) < 4 or sys.argv[1] not in ("versus", "scale"):
-        sys.exit(__doc__)
-    given = Course.at(ROOT).chapter(sys.argv[2])
+    real = Course.at(ROOT)
     with tempfile.TemporaryDirectory() as name:
-        (versus if sys.argv[1] == "versus" else scale)(Path(name), given, *map(int, sys.argv[3:]))
+        match sys.argv[1:]:
+            case ["versus", count, sample, *given]:
+                chosen = [*map(real.chapter, given)] or real.chapters
+                versus(Path(name), int(count), int(sample), chosen)
+            case ["scale", chapter, *counts]:
+                scale(Path(name), real.chapter(chapter), [*map(int, counts)])
+            case ["commands"]:
+                commands(Path(name))
+            case _:
+                sys.exit(__doc__)

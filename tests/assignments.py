@@ -57,11 +57,16 @@ def solution(chapter, exercise):
     return namespace[exercise]
 
 
-def judge(chapter, exercise, function, seed=0, namespace=None):
-    """The value of the exercise's test cell, hidden tests included."""
+def judge(chapter, exercise, function, seed=0, namespace=None, search=0):
+    """The value of the exercise's test cell, hidden tests included.
+
+    The search for a line at fault is off, since what it finds depends on the computer's speed.
+    """
     *body, last = ast.parse(cells(chapter)[f"check_{exercise}"].source).body
     scope = {}
     host = Notebook(namespace or {exercise: function})
-    with during(Sitting(seed, host, lambda name: Notebook(solution(chapter, name).__globals__))):
+    with during(
+        Sitting(seed, host, lambda name: Notebook(solution(chapter, name).__globals__), search)
+    ):
         exec(compile(ast.Module(body, []), "<test>", "exec"), scope)
         return eval(compile(ast.Expression(last.value), "<test>", "eval"), scope)

@@ -1,6 +1,7 @@
 """start.py, with the install replaced by a stand-in that can be made to fail."""
 
 import os
+import re
 import runpy
 import shutil
 import subprocess
@@ -59,3 +60,14 @@ def test_an_unsupported_python_is_told_which_to_use(start, monkeypatch, version)
     monkeypatch.setattr(sys, "version_info", version)
     with pytest.raises(SystemExit, match="needs Python 3.11, 3.12 or 3.13"):
         start()
+
+
+@pytest.mark.parametrize("file", ["constraints.txt", "environment.yml"])
+def test_an_answer_meets_colabs_versions_at_home_and_in_grading(file):
+    def pins(name):
+        return dict(re.findall(r"([\w-]+?)(?:-base)?==?([\d.]+)$", (ROOT / name).read_text(), re.M))
+
+    called = {"keras", "matplotlib", "numpy", "pandas", "scikit-learn", "scipy", "statsmodels"}
+    called |= {"altair", "tensorflow"} if file == "constraints.txt" else {"altair"}
+    ours, colabs = pins(file), pins("colab-versions.txt")
+    assert {name: ours[name] for name in called} == {name: colabs[name] for name in called}

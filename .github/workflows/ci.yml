@@ -19,6 +19,15 @@ jobs:
       - uses: actions/checkout@v4
       - run: .ci/run
 
+  slow-suite:
+    if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
+    runs-on: ubuntu-latest
+    container: python:3.11-bookworm
+    timeout-minutes: 180
+    steps:
+      - uses: actions/checkout@v4
+      - run: .ci/run --slow
+
   colab-versions:
     if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
     runs-on: ubuntu-latest

@@ -1,5 +1,7 @@
 """The student's function, as a check calls it."""
 
+import contextlib
+import functools
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
@@ -102,14 +104,19 @@ class Answer:
             raise NotYet(text, cause=Cause.FORM)
         return letter
 
-    def failing_call(self, failure: NotYet) -> str:
-        """The call that `failure` is about, as code that the student can run, if that is known."""
-        found = [args for args, result in self._calls if _holds(result, failure.result)]
+    def failing_arguments(self, failure: NotYet) -> tuple[Any, ...]:
+        """Those of the call that `failure` is about, or none if that is not known."""
+        is_judged = functools.partial(_is_same, judged=failure.result)
+        known = self._calls if failure.result is not None else ()
+        found = [args for args, result in known if any_part(result, is_judged)]
         if failure.cause is not Cause.WRONG and (failure.error or self._was_one_call):
-            found = [args for args, _ in self._calls][-1:]
-        if not found or not found[-1]:
-            return ""
-        return display.call(self.name, self._parameters, found[-1])
+            found = [args for args, _ in self._calls]
+        return found[-1] if found else ()
+
+    def failing_call(self, failure: NotYet) -> str:
+        """The same call as code that the student can run."""
+        args = self.failing_arguments(failure)
+        return display.call(self.name, self._parameters, args) if args else ""
 
     def _given(self, value: Any) -> Any:
         if isinstance(value, Handle):
@@ -186,14 +193,14 @@ class Answer:
         return failure
 
 
-def _holds(result: Any, judged: Any) -> bool:
-    """Whether `judged` is the result, or one of its parts."""
-    for part in (
-        () if judged is None else (result, *(result if isinstance(result, tuple | list) else ()))
-    ):
-        try:
-            if part is judged or np.array_equal(np.squeeze(part), np.squeeze(judged)):
+def any_part(result: Any, test: Callable[[Any], object]) -> bool:
+    """Whether the result passes the test, or one of its parts does."""
+    for part in (result, *(result if isinstance(result, tuple | list) else ())):
+        with contextlib.suppress(ValueError, TypeError):  # Parts of unlike shapes make no array.
+            if test(part):
                 return True
-        except (ValueError, TypeError):  # Parts of unlike shapes make no array.
-            continue
     return False
+
+
+def _is_same(part: Any, judged: Any) -> bool:
+    return part is judged or np.array_equal(np.squeeze(part), np.squeeze(judged))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from simfirst.checks.failure import Mistake, NotYet, Picture, in_setting
+from simfirst.checks.failure import Mistake, NotYet, Picture, in_setting, is_diagnosing
 
 
 @contextmanager
@@ -49,7 +49,7 @@ def diagnosed(
     try:
         yield
     except NotYet as failure:
-        if when(failure):
+        if is_diagnosing.get() and when(failure):
             failure.suspects.insert(0, Mistake(None, diagnosis, credit, name=name))
         raise
 

@@ -15,6 +15,7 @@ from simfirst.checks.banned import Routine
 from simfirst.checks.exercise import Check, Exercise
 from simfirst.checks.figures import drawn_rows_only
 from simfirst.checks.host import Host, Notebook
+from simfirst.checks.near_miss import SEARCH_SECONDS
 from simfirst.checks.verdict import Verdict
 from simfirst.checks.worlds import HOME_SEED
 
@@ -26,6 +27,7 @@ class Sitting:
     seed: int = HOME_SEED
     host: Host | None = None
     model: Callable[[str], Host] | None = None
+    search: float = SEARCH_SECONDS
 
 
 _AT_HOME = Sitting()
@@ -93,7 +95,7 @@ class Chapter:
         """Judge the calling notebook's function `name`, on a scale from 0 to `points`."""
         sitting, exercise = _sitting.get(), self.exercises[name]
         host = sitting.host or Notebook(sys._getframe(1).f_globals)
-        verdict = exercise.judge(host, sitting.seed, list(self.exercises))
+        verdict = exercise.judge(host, sitting.seed, list(self.exercises), sitting.search)
         if sitting.model and verdict.recorded and verdict.recorded.drawn is not None:
             model = functools.partial(_model_figure, exercise, sitting.model(name), sitting.seed)
             verdict = replace(verdict, model=model)

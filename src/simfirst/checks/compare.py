@@ -103,6 +103,7 @@ def expect_close(
     contrast = _contrast(seen, expected, atol + rtol * np.abs(expected))
     failure = NotYet(in_setting(setting, contrast), otherwise=otherwise, by_chance=is_close)
     failure.result = seen
+    failure.accepts = lambda other: agrees(np.reshape(other, seen.shape), expected, rtol, atol)
     failure.weigh(mistakes() if callable(mistakes) else mistakes, fits)
     if is_too_round:
         failure.suspects.append(Mistake(seen, ROUNDED, name="rounded"))

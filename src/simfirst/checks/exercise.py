@@ -1,5 +1,6 @@
 """From a student's function to a verdict, in which a cause is named only once it is established."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,6 +11,7 @@ from simfirst.checks.answer import Answer, Void
 from simfirst.checks.banned import Routine
 from simfirst.checks.failure import Cause, Mistake, NotYet
 from simfirst.checks.host import Found, Host
+from simfirst.checks.near_miss import near_miss
 from simfirst.checks.plain import Handle
 from simfirst.checks.values import describe
 from simfirst.checks.verdict import Recorded, State, Steps, Verdict
@@ -20,14 +22,19 @@ Check = Callable[[Answer, Generator], Steps]
 MOST_DRAWS = 3
 
 
-@dataclass
+@dataclass(eq=False)
 class _Attempt:
     """One run of a check in one world. `verdict` holds the parts that were earned."""
 
     answer: Answer
     verdict: Verdict
     failure: NotYet | None = None
+    call: str = ""
     suspects: dict[str, Mistake] = field(default_factory=dict)
+
+    @property
+    def is_right(self) -> bool:
+        return self.failure is None and self.verdict.state == "right"
 
 
 def _support(attempts: list[_Attempt]) -> Counter[str]:
@@ -55,11 +62,16 @@ class Exercise:
     banned: Sequence[Routine]
     steps: Check
 
-    def judge(self, host: Host, seed: int = HOME_SEED, others: Sequence[str] = ()) -> Verdict:
-        """The verdict on the function that `host` has under this exercise's name."""
+    def judge(
+        self, host: Host, seed: int = HOME_SEED, others: Sequence[str] = (), search: float = 0
+    ) -> Verdict:
+        """The verdict on the function that `host` has under this exercise's name.
+
+        If no mistake is recognised, up to `search` seconds go on finding the line at fault.
+        """
         try:
             found = host.open(self.name, list(others))
-            verdict = self._judge(host, found, seed)
+            verdict = self._judge(host, found, seed, search)
         finally:
             printed = host.close()
         # An older version in a live kernel's memory may no longer be in the notebook.
@@ -73,7 +85,7 @@ class Exercise:
         state: State = "not attempted" if cause in (Cause.UNDEFINED, Cause.BLANK) else "not yet"
         return Verdict(self.name, state, 0, self.points, message, cause=cause)
 
-    def _judge(self, host: Host, found: Found, seed: int) -> Verdict:
+    def _judge(self, host: Host, found: Found, seed: int, search: float) -> Verdict:
         if found.value is None:
             message = f"There is no function called `{self.name}` yet. Run its cell, then this one."
             return self._nothing(Cause.UNDEFINED, message)
@@ -81,10 +93,10 @@ class Exercise:
             message = f"`{self.name}` is {describe(found.value)}; it should be a function."
             return self._nothing(Cause.FORM, message)
         try:
-            verdict, has_raised = self._examine(host, found, seed)
+            verdict, has_raised = self._examine(host, found, seed, search)
             # Only now, since an answer may really mean its `iter = 1000`, or statsmodels' `ols`.
             if verdict.cause and has_raised and host.restore_tools():
-                again, has_raised = self._examine(host, found, seed)
+                again, has_raised = self._examine(host, found, seed, search)
                 return verdict if has_raised and again.score <= verdict.score else again
         except Void as void:
             return self._nothing(void.cause, void.message)
@@ -109,15 +121,16 @@ class Exercise:
             return attempt
         return _Attempt(answer, verdict)
 
-    def _examine(self, host: Host, found: Found, seed: int) -> tuple[Verdict, bool]:
+    def _examine(self, host: Host, found: Found, seed: int, search: float) -> tuple[Verdict, bool]:
         """The verdict, and whether the answer raised an exception on the way to it."""
 
         def draw() -> None:
             attempts.append(self._attempt(host, found, World(seed, self.name, len(attempts))))
 
         attempts: list[_Attempt] = []
+        start = time.monotonic()
         draw()
-        shown = attempts[0]
+        shown, is_quick = attempts[0], time.monotonic() - start < search / 5
         if shown.failure and shown.failure.by_chance:
             draw()
             if not attempts[1].failure or attempts[1].verdict.score > shown.verdict.score:
@@ -132,13 +145,23 @@ class Exercise:
             for name, mistake in attempt.suspects.items():
                 if support[name] > 1 and attempt.verdict.score == shown.verdict.score:
                     return _concluded(attempt, mistake), has_raised
+        if shown.failure:
+            shown.call = shown.answer.failing_call(shown.failure)
+        if is_quick and shown.failure and shown.failure.cause in (Cause.WRONG, Cause.FORM):
+
+            def passes(function: Handle) -> bool:
+                """In the world in which the answer failed, and in a new one."""
+                edited = replace(found, value=function)
+                worlds = (World(seed, self.name, n) for n in (attempts.index(shown), MOST_DRAWS))
+                return all(self._attempt(host, edited, world).is_right for world in worlds)
+
+            shown.failure.lead = near_miss(shown.answer, shown.failure, passes, search)
         return _concluded(shown, None), has_raised
 
 
 def _concluded(attempt: _Attempt, mistake: Mistake | None) -> Verdict:
     verdict, failure, answer = attempt.verdict, attempt.failure, attempt.answer
     if failure:
-        call = "" if mistake else answer.failing_call(failure)
         _illustrate(failure)
         verdict = replace(
             verdict,
@@ -149,7 +172,7 @@ def _concluded(attempt: _Attempt, mistake: Mistake | None) -> Verdict:
             cause=failure.cause,
             error=failure.error,
             mistake=mistake.name if mistake else None,
-            call=call,
+            call="" if mistake else attempt.call,
         )
     # A table given to a hidden exercise is scratch paper: only the figure is asked for.
     if not answer.changed_argument or verdict.state == "recorded":

@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum
 from typing import Any
 
 # Draws on the matplotlib axes that it is given. It is called only if the verdict is shown.
 Picture = Callable[[Any], None]
+
+# False while only passing or failing matters, so that no time goes on causes.
+is_diagnosing = ContextVar("is_diagnosing", default=True)
 
 NOT_RECOGNISED = "The check did not recognise the cause."
 
@@ -98,11 +102,13 @@ class NotYet(Exception):
         self.needs_a_cause = bool(diagnosis or otherwise and cause is Cause.WRONG)
         self.error = ""  # The exception's class, if the answer raised one.
         self.result: Any = None  # What was judged, by which the failing call is found.
+        self.accepts: Callable[[Any], bool] | None = None  # What would have passed in its place.
+        self.lead = ""  # Where one small edit mends the answer, if no mistake was recognised.
         self.illustration: Callable[[], object] | None = None
 
     def weigh(self, mistakes: Iterable[Mistake], fits: Callable[[Any], bool]) -> "NotYet":
         """Suspect each mistake whose value `fits`, and clear the others."""
-        for mistake in mistakes:
+        for mistake in mistakes if is_diagnosing.get() else ():
             if fits(mistake.value):
                 self.suspects.append(mistake)
             else:
@@ -114,6 +120,8 @@ class NotYet(Exception):
         """The message, led by the cause if one was established."""
         if mistake is not None:
             parts = [mistake.diagnosis, self.seen]
+        elif self.lead:
+            parts = [self.lead, self.seen]
         else:
             parts = [self.seen, NOT_RECOGNISED if self.needs_a_cause else "", self.otherwise]
         return " ".join(filter(None, parts))

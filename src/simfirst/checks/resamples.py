@@ -67,7 +67,8 @@ def expect_fair_resamples(counts: Array, unit: str = "row") -> None:
             "generator inside the loop.",
             name="same-resample",
         )
-    if not counts[1:][counts[:-1] == 0].any():
+    is_shrinking = np.count_nonzero(counts[-1]) < np.count_nonzero(counts[0]) / 2
+    if is_shrinking and not counts[1:][counts[:-1] == 0].any():
         raise NotYet(
             f"A {unit} that one of your resamples leaves out never comes back.",
             diagnosis="You draw each resample from the one before it. Leave the data as they are "

@@ -72,6 +72,14 @@ def sets(source: str) -> frozenset[str]:
     return frozenset().union(*(names for names, _ in flows(source)))
 
 
+def prose(source: str) -> list[str]:
+    """The cell's blocks of comments and its strings, or all of it if it is not Python."""
+    nodes = (node for statement in statements(source) for node in ast.walk(statement))
+    strings = [n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)]
+    comments = re.findall(r"#.*(?:\n\s*#.*)*", source)
+    return [*strings, *comments] if statements(source) else [source]
+
+
 def defines(source: str, function: str) -> bool:
     """Whether the cell defines the function, or tries to and has a syntax error."""
     return bool(re.search(rf"^\s*(def\s+{function}\s*\(|{function}\s*=\s*lambda\b)", source, re.M))

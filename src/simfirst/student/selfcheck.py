@@ -51,6 +51,8 @@ def check_notebook(path: Path) -> tuple[list[dict[str, Any]], list[str]]:
     private = [Path.home(), Path.cwd(), path.absolute().parent] if sandbox.available() else None
     with contextlib.closing(Launcher(preload.for_stranger(package, code), private)) as launcher:
         waiting = dict(importlib.import_module(package).chapter.exercises)
+        if private:
+            launcher.confine_if_possible()
         stubs = [_cell(f"def {name}(): ...", solution=True, grade_id=name) for name in waiting]
         notebook = NotebookNode(cells=[])
         for source in code:

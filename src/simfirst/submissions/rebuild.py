@@ -152,11 +152,9 @@ def _may_be_an_essay(cell: NotebookNode, assignment: Assignment) -> bool:
     if cell.cell_type != "code":
         return "colab-badge" not in cell.source
     given = "\n".join(original.source for original in assignment.release.cells)
-    if cell.source in given:
-        return False
-    lines = [line for line in cell.source.splitlines() if line.strip() not in given]
-    prose = re.findall(r"(?:\b[^\W\d_]+[,.;:]? +){3,}[^\W\d_]+", "\n".join(lines))
-    return len(" ".join(prose).split()) >= PROSE_WORDS
+    texts = syntax.prose(cell.source) if cell.source not in given else ()
+    own = (text for text in texts if text not in given)
+    return any(len(re.findall(r"\b[^\W\d_]{2,}\b", text)) >= PROSE_WORDS for text in own)
 
 
 def _own_cell(cell: Cell) -> NotebookNode:
