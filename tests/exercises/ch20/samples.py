@@ -1,8 +1,9 @@
 import numpy as np
+import pandas as pd
 import statsmodels.api as sm
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.linear_model import Lasso, LinearRegression
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, SplineTransformer, StandardScaler
@@ -25,25 +26,74 @@ def policy_by_raising_the_bar(uplift, cost, places):
     return (uplift - cost > bar).astype(int)
 
 
-@wrong("best_policy", "even at a loss", score=0)
+@wrong("best_policy", "even at a loss", score=0, mistake="fills-at-a-loss")
 def policy_filling_every_place(uplift, cost, places):
     return np.argsort(np.argsort(cost - uplift)) < places
 
 
-@wrong("best_policy", "uplift alone", score=1)
+@wrong("best_policy", "uplift alone", score=1, mistake="ranked-by-uplift")
 def policy_by_uplift(uplift, cost, places):
     pays = uplift > cost
     return pays & (np.argsort(np.argsort(-uplift * pays)) < places)
 
 
-@wrong("best_policy", "per dollar", score=1)
+@wrong("best_policy", "per dollar", score=1, mistake="ranked-by-ratio")
 def policy_by_ratio(uplift, cost, places):
     return (uplift > cost) & (np.argsort(np.argsort(-uplift / cost)) < places)
 
 
-@wrong("best_policy", "There are 12 places", score=1)
+@wrong("best_policy", "14 places, you treat 30", score=1, mistake="too-many-treated")
 def policy_without_a_limit(uplift, cost, places):
     return uplift > cost
+
+
+def first_by(key, allowed, places):
+    return allowed & (np.argsort(np.argsort(np.where(allowed, key, np.inf))) < places)
+
+
+@wrong("best_policy", "row numbers", score=0, mistake="positions")
+def policy_as_positions(uplift, cost, places):
+    return np.flatnonzero(first_by(cost - uplift, uplift > cost, places))
+
+
+@wrong("best_policy", "amounts", score=0, mistake="amounts")
+def policy_as_gains(uplift, cost, places):
+    return (uplift - cost) * first_by(cost - uplift, uplift > cost, places)
+
+
+@wrong("best_policy", "exceed their cost", score=0, mistake="cost-ignored")
+def policy_for_free(uplift, cost, places):
+    return first_by(-uplift, uplift > 0, places)
+
+
+@wrong("best_policy", "cost more", score=0, mistake="losers-treated")
+def policy_backwards(uplift, cost, places):
+    return first_by(uplift - cost, cost > uplift, places)
+
+
+@wrong("best_policy", "stop early", score=1, mistake="places-left-empty")
+def policy_one_place_short(uplift, cost, places):
+    return first_by(cost - uplift, uplift > cost, places - 1)
+
+
+@wrong("best_policy", "sorted order", score=0, mistake="sorted-order")
+def policy_left_sorted(uplift, cost, places):
+    return (np.sort(uplift - cost)[::-1] > 0) & (np.arange(len(cost)) < places)
+
+
+@wrong("best_policy", "worth most", score=1, mistake="first-come")
+def policy_first_come(uplift, cost, places):
+    return first_by(np.arange(len(cost)), uplift > cost, places)
+
+
+@wrong("best_policy", "smallest first", score=1, mistake="smallest-first")
+def policy_ascending(uplift, cost, places):
+    return first_by(uplift - cost, uplift > cost, places)
+
+
+@wrong("best_policy", "`[-0:]`", score=1, mistake="too-many-treated")
+def policy_by_a_slice_from_the_end(uplift, cost, places):
+    return np.isin(range(len(cost)), np.argsort(uplift - cost)[-places:]) & (uplift > cost)
 
 
 @right("trial_gain")
@@ -61,24 +111,59 @@ def contrast(y, d):
     return y[d == 1].mean() - y[d == 0].mean()
 
 
-@wrong("trial_gain", "per person picked", score=1)
+@wrong("trial_gain", "per person picked", score=1, mistake="per-person-picked")
 def gain_among_the_picked(treat, y, d, cost):
     return contrast(y[treat], d[treat]) - cost
 
 
-@wrong("trial_gain", "whole trial's average", score=0)
+@wrong("trial_gain", "whole trial's average", score=0, mistake="average-effect")
 def gain_from_the_ate(treat, y, d, cost):
     return treat.mean() * (contrast(y, d) - cost)
 
 
-@wrong("trial_gain", "half were treated", score=1)
+@wrong("trial_gain", "half were treated", score=1, mistake="fair-coin")
 def gain_with_a_fair_coin(treat, y, d, cost):
     return np.mean(treat * (2 * y * d - 2 * y * (1 - d) - cost))
 
 
-@wrong("trial_gain", "picks nobody", score=1.5)
+@wrong("trial_gain", "picks nobody", score=1.5, mistake="nobody-picked")
 def gain_undefined_for_nobody(treat, y, d, cost):
     return treat.mean() * (contrast(y[treat], d[treat]) - cost)
+
+
+@wrong("trial_gain", "total", score=1, mistake="total")
+def gain_in_total(treat, y, d, cost):
+    return treat.sum() * (contrast(y[treat], d[treat]) - cost)
+
+
+@wrong("trial_gain", "leave out the cost", score=1, mistake="cost-left-out")
+def gain_before_costs(treat, y, d, cost):
+    return treat.mean() * contrast(y[treat], d[treat])
+
+
+@wrong("trial_gain", "for everybody", score=1, mistake="cost-for-everybody")
+def gain_without_brackets(treat, y, d, cost):
+    return treat.mean() * contrast(y[treat], d[treat]) - cost
+
+
+@wrong("trial_gain", "all that it picks", score=1, mistake="only-the-treated-count")
+def gain_of_the_treated(treat, y, d, cost):
+    return np.mean(treat * d) * (contrast(y[treat], d[treat]) - cost)
+
+
+@wrong("trial_gain", "wrong sign", score=0, mistake="arms-swapped")
+def gain_backwards(treat, y, d, cost):
+    return treat.mean() * (contrast(y[treat], 1 - d[treat]) - cost)
+
+
+@wrong("trial_gain", "The coin is `d`", score=0, mistake="by-treat")
+def gain_of_being_picked(treat, y, d, cost):
+    return treat.mean() * (contrast(y, treat) - cost)
+
+
+@wrong("trial_gain", "brackets", score=0, mistake="unpicked-controls")
+def gain_against_everybody_else(treat, y, d, cost):
+    return treat.mean() * (y[treat & d == 1].mean() - y[treat & d == 0].mean() - cost)
 
 
 @right("predict_uplift")
@@ -92,25 +177,63 @@ def uplift_row_by_row(learner, y, d, X, X_new):
     return [(learner(X[on], y[on], [x]) - learner(X[off], y[off], [x]))[0] for x in X_new]
 
 
-@wrong("predict_uplift", "outcome if treated", score=0)
+@wrong("predict_uplift", "outcome if treated", score=0, mistake="level")
 def uplift_as_outcome(learner, y, d, X, X_new):
     return learner(X[d == 1], y[d == 1], X_new)
 
 
-@wrong("predict_uplift", "same uplift", score=0)
+@wrong("predict_uplift", "one model to each arm", score=0, mistake="one-model")
 def uplift_from_one_model(learner, y, d, X, X_new):
     on, off = (np.column_stack([X_new, np.full(len(X_new), arm)]) for arm in (1, 0))
     return learner(np.column_stack([X, d]), y, on) - learner(np.column_stack([X, d]), y, off)
 
 
-@wrong("predict_uplift", "rows number 0 and 1", score=0)
+@wrong("predict_uplift", "rows number 0 and 1", score=0, mistake="integer-index")
 def uplift_indexed_by_integers(learner, y, d, X, X_new):
     return learner(X[d], y[d], X_new) - learner(X[~d], y[~d], X_new)
 
 
-@wrong("predict_uplift", "rows number 0 and 1", score=0)
+@wrong("predict_uplift", "rows number 0 and 1", score=0, mistake="integer-index")
 def uplift_indexed_by_one_less_d(learner, y, d, X, X_new):
     return learner(X[d], y[d], X_new) - learner(X[1 - d], y[1 - d], X_new)
+
+
+def arms(learner, y, d, X, X_new):
+    return np.array([learner(X[d == arm], y[d == arm], X_new) for arm in (0, 1)])
+
+
+@wrong("predict_uplift", "reversed", score=1, mistake="opposite-sign")
+def uplift_backwards(learner, y, d, X, X_new):
+    off, on = arms(learner, y, d, X, X_new)
+    return off - on
+
+
+@wrong("predict_uplift", "one arm only", score=0, mistake="fitted-to-everybody")
+def uplift_over_everybody(learner, y, d, X, X_new):
+    return arms(learner, y, d, X, X_new)[1] - learner(X, y, X_new)
+
+
+@wrong("predict_uplift", "same rows", score=0, mistake="same-model-twice")
+def uplift_with_a_pasted_line(learner, y, d, X, X_new):
+    return learner(X[d == 1], y[d == 1], X_new) - learner(X[d == 1], y[d == 1], X_new)
+
+
+@wrong("predict_uplift", "never call", score=0, mistake="learner-unused")
+def uplift_by_a_model_of_ones_own(learner, y, d, X, X_new):
+    off, on = arms(ols_learner, y, d, X, X_new)
+    return on - off
+
+
+@wrong("predict_uplift", "`X_new`", score=0, mistake="predicts-x")
+def uplift_of_the_old_rows(learner, y, d, X, X_new):
+    off, on = arms(learner, y, d, X, X)
+    return on - off
+
+
+@wrong("predict_uplift", "of its own", score=0, mistake="one-effect")
+def uplift_averaged(learner, y, d, X, X_new):
+    off, on = arms(learner, y, d, X, X_new)
+    return np.mean(on - off)
 
 
 def held_out(learner, X, target, folds):
@@ -127,17 +250,17 @@ def cross_fit_by_masks(learner, X, target, folds):
     return sum(np.isin(rows, b) * learner(X[a], target[a], X) for a, b in folds)
 
 
-@wrong("cross_fit", "has seen the rows", score=0)
+@wrong("cross_fit", "has seen the rows", score=0, mistake="in-sample")
 def cross_fit_in_name_only(learner, X, target, folds):
     return learner(X, target, X)
 
 
-@wrong("cross_fit", "order of the folds", score=1)
+@wrong("cross_fit", "order of the folds", score=1, mistake="fold-order")
 def cross_fit_left_shuffled(learner, X, target, folds):
     return np.concatenate([learner(X[a], target[a], X[b]) for a, b in folds])
 
 
-@wrong("cross_fit", "whole numbers", score=1)
+@wrong("cross_fit", "whole numbers", score=1, mistake="whole-numbers")
 def cross_fit_into_integers(learner, X, target, folds):
     result = np.zeros_like(target)
     for a, b in folds:
@@ -145,9 +268,35 @@ def cross_fit_into_integers(learner, X, target, folds):
     return result
 
 
-@wrong("cross_fit", "does the exercise for you", score=0)
+@wrong("cross_fit", "rules out", score=0)
 def cross_fit_by_the_library(learner, X, target, folds):
     return cross_val_predict(KNeighborsRegressor(4), X, target, cv=folds)
+
+
+@wrong("cross_fit", "residuals", score=1, mistake="residuals")
+def cross_fit_residuals(learner, X, target, folds):
+    return target - held_out(learner, X, target, folds)
+
+
+@wrong("cross_fit", "one fold", score=0, mistake="one-fold")
+def cross_fit_returning_early(learner, X, target, folds):
+    result = np.zeros(len(X))
+    for a, b in folds:
+        result[b] = learner(X[a], target[a], X[b])
+        return result
+
+
+@wrong("cross_fit", "average all", score=0, mistake="models-averaged")
+def cross_fit_as_an_ensemble(learner, X, target, folds):
+    return np.mean([learner(X[a], target[a], X) for a, _ in folds], axis=0)
+
+
+@wrong("cross_fit", "test rows", score=0, mistake="fitted-on-test")
+def cross_fit_with_the_pair_swapped(learner, X, target, folds):
+    result = np.zeros(len(X))
+    for b, a in folds:
+        result[b] = learner(X[a], target[a], X[b])
+    return result
 
 
 def rests(learner, y, d, X, folds):
@@ -173,31 +322,89 @@ def dml_with_a_constant_and_hc1(learner, y, d, X, folds):
     return [weights[0] @ u, np.sqrt(weights[0] ** 2 @ e**2 * len(u) / (len(u) - 2))]
 
 
-@wrong("double_ml", "Cross-fit them", score=0)
+@wrong("double_ml", "Cross-fit them", score=0, mistake="in-sample")
 def dml_on_training_rows(learner, y, d, X, folds):
     return slope(y - learner(X, y, X), d - learner(X, d, X))
 
 
-@wrong("double_ml", "out of `d` too", score=0)
+@wrong("double_ml", "out of `d` too", score=0, mistake="one-residual")
 def dml_done_singly(learner, y, d, X, folds):
     return slope(y - held_out(learner, X, y, folds), d)
 
 
-@wrong("double_ml", "classical", score=2)
+@wrong("double_ml", "classical", score=2, mistake="classical")
 def dml_with_classical_se(learner, y, d, X, folds):
     u, v = rests(learner, y, d, X, folds)
     theta = slope(u, v)[0]
     return theta, np.sqrt(np.mean((u - theta * v) ** 2) / (v @ v))
 
 
+@right("double_ml")
+def dml_with_a_library_regression(learner, y, d, X, folds):
+    fit = sm.OLS(*rests(learner, y, d, X, folds)).fit(cov_type="HC1")
+    return fit.params[0], fit.bse[0]
+
+
+@wrong("double_ml", "Turn it round", score=0, mistake="d-on-y")
+def dml_turned_round(learner, y, d, X, folds):
+    return slope(*rests(learner, y, d, X, folds)[::-1])
+
+
+@wrong("double_ml", "leave over", score=0, mistake="predictions-regressed")
+def dml_of_the_predictions(learner, y, d, X, folds):
+    return slope(held_out(learner, X, y, folds), held_out(learner, X, d, folds))
+
+
+@wrong("double_ml", "whole numbers", score=0, mistake="whole-numbers")
+def dml_into_integers(learner, y, d, X, folds):
+    chance = held_out(learner, X, d, folds).astype(d.dtype)
+    return slope(y - held_out(learner, X, y, folds), d - chance)
+
+
+@wrong("double_ml", "`X` alone", score=0, mistake="model-sees-d")
+def dml_given_the_treatment(learner, y, d, X, folds):
+    return slope(y - held_out(learner, np.c_[d, X], y, folds), rests(learner, y, d, X, folds)[1])
+
+
+@wrong("double_ml", "Pool", score=1, mistake="slope-for-each-fold")
+def dml_fold_by_fold(learner, y, d, X, folds):
+    u, v = rests(learner, y, d, X, folds)
+    return np.mean([slope(u[b], v[b]) for _, b in folds], axis=0)
+
+
+@wrong("double_ml", "root", score=2, mistake="variance")
+def dml_with_a_variance(learner, y, d, X, folds):
+    theta, se = slope(*rests(learner, y, d, X, folds))
+    return theta, se**2
+
+
+@wrong("double_ml", "√n", score=2, mistake="factor-of-n")
+def dml_divided_again(learner, y, d, X, folds):
+    theta, se = slope(*rests(learner, y, d, X, folds))
+    return theta, se / np.sqrt(len(y))
+
+
+@wrong("double_ml", "denominator", score=2, mistake="root-of-both")
+def dml_under_one_root(learner, y, d, X, folds):
+    u, v = rests(learner, y, d, X, folds)
+    theta = slope(u, v)[0]
+    return theta, np.sqrt(v**2 @ (u - theta * v) ** 2 / (v @ v))
+
+
+@wrong("double_ml", "errors e", score=2, mistake="e-is-y")
+def dml_with_the_wrong_errors(learner, y, d, X, folds):
+    u, v = rests(learner, y, d, X, folds)
+    return slope(u, v)[0], np.sqrt(v**2 @ u**2) / (v @ v)
+
+
 def ols_learner(X, target, X_new):
     return LinearRegression().fit(X, target).predict(X_new)
 
 
-def by_income(pension, estimate, extra=(), squares=True):
+def by_income(pension, estimate, extra=(), squares=True, closed="left"):
     results = []
     for low, high in [(0, 30), (30, 60), (60, np.inf)]:
-        group = pension[pension["income"].between(low, high, inclusive="left")]
+        group = pension[pension["income"].between(low, high, inclusive=closed)]
         X = group[["income", "age", "married", "family_size", *extra]].to_numpy()
         X = np.column_stack([X, X[:, :2] ** 2]) if squares else X
         rows = np.arange(len(group))
@@ -224,24 +431,42 @@ def income_by_statsmodels(pension):
     return by_income(pension, lambda *data: np.polyfit(*rests(learner, *data)[::-1], 1)[0])
 
 
-@wrong("effect_by_income", "plain differences", score=0)
+@wrong("effect_by_income", "plain differences", score=0, mistake="no-controls")
 def income_without_controls(pension):
     return by_income(pension, lambda y, d, X, folds: contrast(y, d))
 
 
-@wrong("effect_by_income", "not cross-fitted", score=0)
+@wrong("effect_by_income", "not cross-fitted", score=0, mistake="not-cross-fitted")
 def income_without_folds(pension):
     return by_income(pension, lambda y, d, X, _: LinearRegression().fit(np.c_[d, X], y).coef_[0])
 
 
-@wrong("effect_by_income", "squares", score=0)
+@wrong("effect_by_income", "squares", score=0, mistake="no-squares")
 def income_without_squares(pension):
     return by_income(pension, by_dml, squares=False)
 
 
-@wrong("effect_by_income", "`has_ira`", score=0)
+@wrong("effect_by_income", "`has_ira`", score=0, mistake="bad-control")
 def income_with_a_bad_control(pension):
     return by_income(pension, by_dml, extra=["has_ira"])
+
+
+@wrong("effect_by_income", "blocks", score=0, mistake="block-folds")
+def income_with_blocks_for_folds(pension):
+    def by_blocks(y, d, X, _):
+        return by_dml(y, d, X, list(KFold(5).split(X)))
+
+    return by_income(pension, by_blocks)
+
+
+@wrong("effect_by_income", "higher group", score=0, mistake="boundaries")
+def income_with_closed_upper_ends(pension):
+    return by_income(pension, by_dml, closed="right")
+
+
+@wrong("effect_by_income", "come first", score=0, mistake="highest-first")
+def income_from_the_top(pension):
+    return by_income(pension, by_dml)[::-1]
 
 
 def columns(people, controls=BACKGROUND):
@@ -296,17 +521,17 @@ def effect_doubly_robust(people):
     return scores.mean(), scores.std() / np.sqrt(len(y))
 
 
-@wrong("estimate_effect", "plain comparison", score=0)
+@wrong("estimate_effect", "plain comparison", score=0, mistake="no-controls")
 def effect_without_controls(people):
     return regression(*columns(people, []))
 
 
-@wrong("estimate_effect", "straight-line controls", score=0)
+@wrong("estimate_effect", "straight-line controls", score=0, mistake="straight-lines")
 def effect_by_straight_lines(people):
     return partialled(LinearRegression(), *columns(people))
 
 
-@wrong("estimate_effect", "bad control", score=0)
+@wrong("estimate_effect", "bad control", score=0, mistake="skill-held-fixed")
 def effect_given_the_skill_test(people):
     return partialled(splines(), *columns(people, [*BACKGROUND, "skill_test"]))
 
@@ -317,19 +542,19 @@ def effect_from_one_lasso(people):
     return Lasso(0.15).fit(np.c_[d, quadratic(X)], y).coef_[0], regression(X, d, y)[1]
 
 
-@wrong("estimate_effect", "nobody can be that sure", score=2)
+@wrong("estimate_effect", "Nobody can be surer", score=2, mistake="se-too-small")
 def effect_with_the_spread_of_predictions(people):
     X, d, y = columns(people)
     off, on = (splines().fit(X[d == arm], y[d == arm]).predict(X) for arm in (0, 1))
     return np.mean(on - off), np.std(on - off) / np.sqrt(len(y))
 
 
-@wrong("estimate_effect", "saying little", score=2)
+@wrong("estimate_effect", "saying little", score=2, mistake="se-too-large")
 def effect_hedged(people):
     return partialled(splines(), *columns(people))[0], 2.0
 
 
-@wrong("estimate_effect", "saying little", score=2)
+@wrong("estimate_effect", "saying little", score=2, mistake="se-too-large")
 def effect_with_the_half_width(people):
     estimate, se = partialled(splines(), *columns(people))
     return estimate, 1.96 * se
@@ -345,6 +570,44 @@ def effect_biased_behind_a_doubled_error(people):
 def effect_from_one_lasso_with_a_padded_error(people):
     X, d, y = columns(people)
     return Lasso(0.15).fit(np.c_[d, quadratic(X)], y).coef_[0], 1.8 * regression(X, d, y)[1]
+
+
+def in_sample(model, X, d, y):
+    return slope(*(t - model.fit(X, t).predict(X) for t in (y, d)))
+
+
+@right("estimate_effect")
+def effect_within_bands(people):
+    bands = people[BACKGROUND].apply(pd.qcut, q=10, labels=False).astype(str)
+    return regression(pd.get_dummies(bands, drop_first=True).to_numpy(float), *columns(people)[1:])
+
+
+@right("estimate_effect")
+def effect_by_a_double_lasso_without_folds(people):
+    X, d, y = columns(people)
+    return in_sample(Lasso(0.005), quadratic(X), d, y)
+
+
+@wrong("estimate_effect", "Cross-fit", score=2, mistake="not-cross-fitted")
+def effect_by_boosting_without_folds(people):
+    return in_sample(HistGradientBoostingRegressor(), *columns(people))
+
+
+@wrong("estimate_effect", "too high", score=0)
+def effect_a_little_too_high(people):
+    X, d, y = columns(people)
+    estimate, se = regression(quadratic(X), d, y)
+    return estimate + 1.4 * se, se  # The regression is about 0.1 low, which leaves 1.3.
+
+
+@wrong("estimate_effect", "every column", score=0, mistake="every-column-straight")
+def effect_given_every_column(people):
+    return regression(*columns(people, [*BACKGROUND, "skill_test"]))
+
+
+@wrong("estimate_effect", "same estimate", score=0, mistake="ignores-the-table")
+def effect_of_the_practice_city(people):
+    return 2.56, 0.29
 
 
 def two_models(model, people, applicants):
@@ -366,35 +629,41 @@ def trainees_by_weighted_residuals(people, applicants, cost):
     return list(model.predict(applicants.to_numpy()) > cost)
 
 
-@wrong("choose_trainees", "one decision for everybody", score=0)
+@wrong("choose_trainees", "one decision for everybody", score=0, mistake="one-decision")
 def trainees_by_the_average(people, applicants, cost):
     return np.full(len(applicants), partialled(splines(), *columns(people))[0] > cost)
 
 
-@wrong("choose_trainees", "earn most anyway")
+@wrong("choose_trainees", "earn most anyway", mistake="by-earnings")
 def trainees_who_will_earn_most(people, applicants, cost):
     _, on = two_models(splines(), people, applicants)
     return on - cost > people["earnings"].mean()
 
 
-@wrong("choose_trainees", "earn least anyway", score=0)
+@wrong("choose_trainees", "earn least anyway", score=0, mistake="by-earnings")
 def trainees_in_most_need(people, applicants, cost):
     off, _ = two_models(splines(), people, applicants)
     return off < np.median(off)
 
 
-@wrong("choose_trainees", "tended to enrol", score=0)
+@wrong("choose_trainees", "tended to enrol", score=0, mistake="by-enrolment")
 def trainees_as_before(people, applicants, cost):
     return splines().fit(people[BACKGROUND], people["trained"]).predict(applicants) > 0.5
 
 
-@wrong("choose_trainees", "straight-line models")
+@wrong("choose_trainees", "straight-line models", mistake="straight-lines")
 def trainees_by_straight_lines(people, applicants, cost):
     off, on = two_models(LinearRegression(), people, applicants)
     return on - off > cost
 
 
-@wrong("choose_trainees", "exceeds its cost")
+@wrong("choose_trainees", "exceeds its cost", mistake="cost-ignored")
 def trainees_whatever_the_cost(people, applicants, cost):
     off, on = two_models(splines(), people, applicants)
     return on > off
+
+
+@wrong("choose_trainees", "gain least", score=0, mistake="opposite-sign")
+def trainees_backwards(people, applicants, cost):
+    off, on = two_models(splines(), people, applicants)
+    return on - off < cost

@@ -11,8 +11,8 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from exercises.ch20.samples import columns, partialled, regression, two_models
 from assignments import judge, read, solution
+from exercises.ch20.samples import columns, partialled, regression, two_models
 from simfirst import datasets
 from simfirst.exercises.ch20 import BACKGROUND, draw_economy
 

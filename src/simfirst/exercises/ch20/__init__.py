@@ -1,9 +1,9 @@
 """Checks for 20-capstone, and the economy that its open analysis practises on."""
 
-from simfirst.exercises.ch20 import choosing, estimating, parts
+from simfirst.checks import Chapter
 from simfirst.exercises.ch20.economies import BACKGROUND, draw_economy
-from simfirst.exercises.ch20.judging import chapter
 
-__all__ = ["BACKGROUND", "chapter", "check", "choosing", "draw_economy", "estimating", "parts"]
+__all__ = ["BACKGROUND", "chapter", "check", "draw_economy"]
 
+chapter = Chapter(__name__)
 check = chapter.check

@@ -1,22 +1,23 @@
 """The open analysis, second half: whom to train, judged by what the choice really gains."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import scale
 
-from simfirst.checks import Answer, Array, Earned, NotYet, Steps
-from simfirst.checks.verdict import Picture
-from simfirst.exercises.ch20.economies import BACKGROUND, Economy, draw_economy
-from simfirst.exercises.ch20.judging import as_decisions, chapter
+from simfirst.checks import Answer, Array, Earned, Mistake, NotYet, Picture, Steps
+from simfirst.exercises.ch20 import chapter
+from simfirst.exercises.ch20.deciding import as_decisions
+from simfirst.exercises.ch20.economies import Economy, draw_economy
 from simfirst.plotting import TRUTH
 
 PEOPLE, SPREAD = 5000, 4
 SOME_GAIN, FULL_GAIN = 0.2, 0.5  # Shares of what knowing every uplift would add.
-
-WORTH_IT = "A place is worth giving only if the uplift exceeds its cost."
+LEAST_FALL = 0.08  # In the share trained, when the cost rises by 3.
 
 
 @dataclass(frozen=True)
@@ -32,47 +33,45 @@ class Round:
         blanket = max(net.mean(), 0)
         return float((np.mean(net * self.chosen) - blanket) / (net.clip(0).mean() - blanket))
 
+    @property
+    def straightness(self) -> float:
+        """The share of the rarer decision that one straight boundary reproduces."""
+        A, rarer = scale(self.economy.applicants), self.chosen == (self.chosen.mean() < 0.5)
+        return float(LogisticRegression(C=1e4).fit(A, rarer).predict(A[rarer]).mean())
 
-def _by_straight_lines(played: Round) -> Array:
-    untrained, trained = (
-        LinearRegression().fit(arm[BACKGROUND], arm["earnings"]).predict(played.economy.applicants)
-        for _, arm in played.economy.people.groupby("trained")
+
+def _mistakes(rounds: list[Round], fall: float) -> Iterator[Mistake]:
+    """Each value says whether the mistake describes the choices."""
+    mixed = [r for r in rounds if 0.02 < r.chosen.mean() < 0.98]
+    blanket = (
+        "You make one decision for everybody, or nearly so. Do you compare each applicant's own "
+        "uplift, trained minus untrained, with the cost? The average effect can't say who gains."
     )
-    return trained - untrained > played.cost
-
-
-def _ignores_cost(rounds: list[Round]) -> bool:
-    """The first two rounds differ in the cost alone."""
-    return bool(rounds[0].chosen.mean() - rounds[1].chosen.mean() < 0.08)
-
-
-def _diagnosis(rounds: list[Round]) -> str:
-    mixed = [r for r in rounds if 0 < r.chosen.mean() < 1]
+    yield Mistake(not mixed, blanket, name="one-decision")
     if not mixed:
-        return "You make one decision for everybody. The average effect can't say who gains."
-    if np.mean([r.chosen == _by_straight_lines(r) for r in rounds]) > 0.9:
-        return "Your choices are those of straight-line models, but uplift and earnings both bend."
+        return
 
     def follows(field: str) -> float:
-        return float(
-            np.mean([np.corrcoef(r.chosen, getattr(r.economy, field))[0, 1] for r in mixed])
-        )
+        pairs = [(r.chosen, getattr(r.economy, field)) for r in mixed]
+        return float(np.mean([np.corrcoef(*pair)[0, 1] for pair in pairs]))
 
-    if follows("propensity") > 0.55:
-        return "You pick those who tended to enrol. Who took the course is not who gains from it."
-    if abs(follows("untrained")) > 0.35:
-        end = "most" if follows("untrained") > 0 else "least"
-        return (
-            f"You pick those who would earn {end} anyway. That ranks by predicted outcome; rank "
-            "by the difference that the course makes."
-        )
-    if follows("uplift") < -0.2:
-        return "You pick those who gain least. Uplift is trained less untrained."
-    if _ignores_cost(rounds):
-        return f"You train about as many when the cost rises. {WORTH_IT}"
-    return (
-        "Your estimates of uplift may be too noisy, or too smooth. On a practice economy, plot "
-        "them against the true `uplift`."
+    straight = "Your choices are those of straight-line models, but uplift and earnings both bend."
+    yield Mistake(np.mean([r.straightness for r in mixed]) > 0.985, straight, name="straight-lines")
+    enrolled = "You pick those who tended to enrol. Who took the course is not who gains from it."
+    yield Mistake(follows("propensity") > 0.55, enrolled, name="by-enrolment")
+    yield Mistake(
+        abs(follows("untrained")) > 0.35,
+        f"You pick those who would earn {'most' if follows('untrained') > 0 else 'least'} anyway. "
+        "Do you rank by predicted earnings, and not by the difference that the course makes?",
+        name="by-earnings",
+    )
+    least = "You pick those who gain least. Is a difference or a comparison the wrong way round?"
+    yield Mistake(follows("uplift") < -0.2, least, name="opposite-sign")
+    yield Mistake(
+        fall < LEAST_FALL,
+        "You train about as many when the cost rises. A place is worth giving only if the uplift "
+        "exceeds its cost.",
+        name="cost-ignored",
     )
 
 
@@ -98,27 +97,22 @@ def check_choose_trainees(answer: Answer, rng: Generator) -> Steps:
         chosen = as_decisions(answer(economy.people, economy.applicants, cost), PEOPLE)
         rounds.append(Round(economy, cost, chosen))
 
-    captured = np.mean([r.captured for r in rounds])
-    for needed, sentence in [
-        (SOME_GAIN, "Your choice beats both training everybody and training nobody."),
-        (FULL_GAIN, f"You capture {captured:.0%} of what knowing every uplift would add."),
+    cheap, dear = rounds[:2]
+    captured, fall = np.mean([r.captured for r in rounds]), cheap.chosen.mean() - dear.chosen.mean()
+    gain = f"{max(captured, 0):.0%} of what knowing every uplift would add"
+    for holds, sentence in [
+        (captured >= SOME_GAIN, "Your choice beats both training everybody and training nobody."),
+        (captured >= FULL_GAIN, f"You capture {gain}."),
+        (fall >= LEAST_FALL, "When a place costs more, you give fewer."),
     ]:
-        if captured < needed:
-            seen = f"capture {captured:.0%}" if captured > 0 else "capture none"
+        if not holds:
             raise NotYet(
-                f"You {seen} of what knowing every uplift would add to the better blanket policy; "
-                f"the aim is {FULL_GAIN:.0%}. {_diagnosis(rounds)}",
-                picture=_picture(rounds[0]),
+                f"You capture {gain} to the better blanket policy; the aim is {FULL_GAIN:.0%}. You "
+                f"train {cheap.chosen.mean():.0%} of the applicants at a cost of {cheap.cost:.1f}, "
+                f"and {dear.chosen.mean():.0%} of the same people at {dear.cost:.1f}.",
+                otherwise="Are your estimates of uplift too noisy, or too smooth? How do they "
+                "look beside the true `uplift` of a practice economy?",
+                picture=_picture(dear),
                 by_chance=True,
-            )
+            ).weigh(_mistakes(rounds, fall), bool)
         yield Earned(1, sentence)
-
-    if _ignores_cost(rounds):
-        cheap, dear = rounds[:2]
-        raise NotYet(
-            f"You train {cheap.chosen.mean():.0%} of the applicants at a cost of {cheap.cost:.1f}, "
-            f"and {dear.chosen.mean():.0%} of the same people at {dear.cost:.1f}. {WORTH_IT}",
-            picture=_picture(dear),
-            by_chance=True,
-        )
-    yield Earned(1, "When a place costs more, you give fewer.")

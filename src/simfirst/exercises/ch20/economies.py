@@ -33,7 +33,9 @@ class Economy:
     uplift: Array  # Each applicant's own effect.
     untrained: Array  # Each applicant's expected earnings without the course.
     propensity: Array  # Each applicant's chance of enrolling, if left to choose.
-    surprises: tuple[Array, Array]  # People's earnings and enrolment, less their true expectations.
+    surprises: tuple[
+        Array, Array
+    ]  # People's earnings and enrolment, minus their true expectations.
 
 
 def _standardised(values: Array) -> Array:

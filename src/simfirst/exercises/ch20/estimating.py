@@ -5,26 +5,25 @@ compared with that of an oracle, who knows the economy's curves and sees the sam
 of the sample cancels, and a few worlds show whether an interval is centred and of the right width.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.random import Generator
 from statsmodels.regression.linear_model import OLS
 
-from simfirst.checks import Answer, Array, Earned, NotYet, Steps, show
-from simfirst.checks.monte_carlo import STANDARD_ERRORS
-from simfirst.checks.verdict import Picture
+from simfirst.checks import Answer, Array, Earned, Mistake, NotYet, Picture, Steps, case, show
+from simfirst.exercises.ch20 import chapter
 from simfirst.exercises.ch20.economies import BACKGROUND, PAY_PER_SKILL, Economy, draw_economy
-from simfirst.exercises.ch20.judging import chapter, estimate_and_se
 from simfirst.plotting import TRUTH
 
 WORLDS = 8
 
 # All in units of the oracle's standard error.
-ALLOWED_BIAS = 1.0  # What DML leaves with a small, untuned forest.
+LARGEST_GAP = 1.1
+DOUBTFUL_GAP = 0.5  # Small forests and default boosting, cross-fitted, are biased by up to 0.4.
 LEARNING_NOISE = 0.5  # How far having to learn the curves moves an estimate.
-LARGEST_GAP = ALLOWED_BIAS + STANDARD_ERRORS * LEARNING_NOISE / WORLDS**0.5
-NOISY = 1.1
 NARROWEST, WIDEST = 0.75, 1.9  # A doubled standard error, or 1.96 of them, is too wide.
 
 
@@ -32,33 +31,38 @@ def _rms(values: Array) -> float:
     return float(np.sqrt(np.mean(values**2)))
 
 
-def _regression(economy: Economy, controls: list[str]) -> float:
-    columns = economy.people[["trained", *controls]].assign(constant=1)
-    return float(OLS(economy.people["earnings"], columns).fit().params["trained"])
+def _estimate(answer: Answer, people: pd.DataFrame) -> Array:
+    return answer.numbers(people, names=("estimate", "se"))
 
 
-def _diagnosis(estimates: Array, economies: list[Economy], oracle: Array, unit: float) -> str:
-    bad_control = (
-        "You seem to control for `skill_test`. The course raises it, so it is a bad control: "
-        "holding it fixed hides the part of the effect that passes through it."
-    )
-    straight = "straight-line controls, which leave the curved part of the confounding in place."
-    regressions = {
-        "That is the plain comparison of trained with untrained, who differed before.": [],
-        f"Your estimates are those of {straight}": BACKGROUND,
-        f"{bad_control} You also use {straight}": [*BACKGROUND, "skill_test"],
-    }
-    for text, controls in regressions.items():
-        if _rms(estimates - [_regression(e, controls) for e in economies]) < 0.6 * unit:
-            return text
-    if np.ptp(estimates) < 1e-9:
-        return "You give the same estimate in every economy, but each has its own effect."
-    if _rms(estimates - (oracle - PAY_PER_SKILL)) < 2 * unit:
-        return f"{bad_control} If you left it out, your learners are missing the curves."
-    return (
-        "This is what regularisation bias looks like. Is yours a plug-in estimate, from one model "
-        "of earnings? If it is DML, check that both learners can bend, that they are cross-fitted, "
-        "and that they see all the background columns and nothing else."
+def _mistakes(estimates: Array, economies: list[Economy], oracle: Array) -> Iterator[Mistake]:
+    """Each value says how far the estimates are from the mistake's own, in thousands of dollars."""
+
+    def distance(controls: list[str]) -> float:
+        tables = [economy.people.assign(constant=1) for economy in economies]
+        fits = [OLS(t["earnings"], t[["trained", "constant", *controls]]).fit() for t in tables]
+        return _rms(estimates - [fit.params["trained"] for fit in fits])
+
+    same = "You give the same estimate in every economy, but each has its own effect."
+    yield Mistake(100 * np.ptp(estimates), same, name="ignores-the-table")
+    # Straight lines sometimes change little, so the nearer of these two comes first.
+    plain = "That is the plain comparison of trained with untrained, who differed before."
+    straight = "You use straight-line controls, which leave the curved confounding in place."
+    rivals = [
+        Mistake(distance([]), plain, name="no-controls"),
+        Mistake(distance(BACKGROUND), straight, name="straight-lines"),
+    ]
+    yield from sorted(rivals, key=lambda mistake: mistake.value)
+    skill = "The course raises `skill_test`, so it is a bad control."
+    both = f"You control for every column, in straight lines, but the confounding bends. {skill}"
+    yield Mistake(distance([*BACKGROUND, "skill_test"]), both, name="every-column-straight")
+    # No one regression gives these, so only their average can be held to the same distance.
+    hidden = estimates - oracle + PAY_PER_SKILL
+    yield Mistake(
+        max(abs(hidden.mean()) / 2, hidden.std() / 2),
+        "You miss about as much of the effect as passes through skill. Is the test among your "
+        f"controls? {skill}",
+        name="skill-held-fixed",
     )
 
 
@@ -76,66 +80,98 @@ def _run(answer: Answer, rng: Generator) -> tuple[list[Economy], Array]:
     """Economies, and rows that hold the answer's estimates and errors, and then the oracle's."""
     truths = rng.permutation(np.arange(WORLDS) + rng.random(WORLDS)) * 5 / WORLDS
     economies = [draw_economy(rng, effect=float(truth)) for truth in truths]
-    answers = [estimate_and_se(answer(economy.people)) for economy in economies]
+    answers = [_estimate(answer, economy.people) for economy in economies]
     fits = [OLS(*economy.surprises).fit() for economy in economies]
     return economies, np.hstack([answers, [(fit.params[0], fit.bse[0]) for fit in fits]]).T
+
+
+def _expect_no_trees_in_sample(
+    answer: Answer, rng: Generator, economies: list[Economy], estimates: Array, unit: float
+) -> None:
+    """A few worlds can't tell such trees from cross-fitted ones by accuracy, but two tables can.
+
+    Reordering the rows changes any folds, and stretching the columns changes any smooth curve.
+    Trees that predict their own rows notice neither. Nor does a regression on bands of equal size,
+    which is sound, and which differs from trees in being linear in the outcome.
+    """
+    for economy, estimate in zip(economies[:4], estimates):
+        people = economy.people
+        other = people.assign(**people[BACKGROUND] ** 1.2).iloc[rng.permutation(len(people))]
+        change = abs(_estimate(answer, other.reset_index(drop=True))[0] - estimate)
+        if change > unit / 5:  # More than another tie-break in a tree would explain.
+            return
+        if change < 1e-9:
+            richer = people.assign(earnings=people["earnings"] + 5 * people["trained"])
+            if abs(_estimate(answer, richer)[0] - estimate - 5) < 1e-6:
+                return
+            raise NotYet(
+                "Your estimate stays exactly the same when the rows are reordered and the columns "
+                "stretched, which would change any folds.",
+                diagnosis="Your trees predict the rows that they were fitted to. They absorb part "
+                "of those rows' noise, which your standard error knows nothing of. Cross-fit both "
+                "models.",
+                name="not-cross-fitted",
+            )
 
 
 @chapter.exercise(points=4)
 def check_estimate_effect(answer: Answer, rng: Generator) -> Steps:
     economies, results = _run(answer, rng)
-    estimate, error, ideal, ideal_error = results.mean(axis=1)
-    # A method that admits to more noise gets more worlds in which to average it out, but no wider
-    # limit: otherwise a padded standard error would buy room for bias.
-    if abs(estimate - ideal) > LARGEST_GAP * ideal_error and error > NOISY * ideal_error:
+    gaps = (results[0] - results[2]) / results[3].mean()
+    # A result in doubt gets more worlds, but no wider limit: noise must not buy room for bias.
+    if DOUBTFUL_GAP < abs(gaps.mean()) < LARGEST_GAP + 3 * gaps.std(ddof=1) / WORLDS**0.5:
         more, more_results = _run(answer, rng)
         economies, results = economies + more, np.hstack([results, more_results])
     estimates, errors, oracle, oracle_errors = results
     truths, unit = np.array([e.effect for e in economies]), float(oracle_errors.mean())
-
+    gaps, width = (estimates - oracle) / unit, errors.mean() / unit
     covered = np.sum(np.abs(estimates - truths) <= 1.96 * errors)
     tally = f"Your intervals hold the truth in {covered} of {len(economies)} economies."
-    picture = _picture(truths, estimates, errors)
-    gaps, width = (estimates - oracle) / unit, errors.mean() / unit
-    if abs(gaps.mean()) > LARGEST_GAP:
-        raise NotYet(
-            f"{tally} Allowing for the luck of each sample, your estimates are too "
-            f"{'high' if gaps.mean() > 0 else 'low'} by {show(abs(gaps.mean()) * unit, 2)} on "
-            f"average, where a standard error is about {show(unit, 2)}. "
-            + _diagnosis(estimates, economies, oracle, unit),
-            picture=picture,
-            by_chance=True,
-        )
-    # A less efficient method strays from the oracle by the variance that it admits to adding.
-    noise = np.sqrt(LEARNING_NOISE**2 + np.clip(width, 1, WIDEST) ** 2 - 1)
-    # Bias that grows with the effect spreads the gaps too, so it is allowed for here as well.
-    if gaps.std() > ALLOWED_BIAS / 2 + 2.2 * noise:
-        raise NotYet(
-            f"{tally} Your estimates stray by about {show(_rms(estimates - truths), 2)}, which is "
-            "more than a sound method's, or than your standard errors admit. "
-            + _diagnosis(estimates, economies, oracle, unit),
-            picture=picture,
-            by_chance=True,
-        )
-    yield Earned(2, "Your estimates follow the true effect from one economy to the next.")
 
-    seen = (
-        f"{tally} Your standard errors average {show(errors.mean(), 2)}, and those of an analyst "
-        f"who knew every curve would average {show(unit, 2)}."
-    )
-    if width < NARROWEST:
-        raise NotYet(
-            f"{seen} You claim to know more than that analyst, and nobody can be that sure. The "
-            "spread of a model's predicted effects is not a standard error, nor is a variance.",
-            picture=picture,
+    def off_target(seen: str) -> NotYet:
+        return NotYet(
+            f"{seen} {tally}",
+            otherwise="Is yours a plug-in estimate, from one model of earnings? If it is DML, can "
+            "both learners bend, are they cross-fitted, and do they see all the background columns "
+            "and nothing else?",
             by_chance=True,
+        ).weigh(_mistakes(estimates, economies, oracle), lambda distance: distance < 0.6 * unit)
+
+    with case(picture=_picture(truths, estimates, errors)):
+        if abs(gaps.mean()) > LARGEST_GAP:
+            raise off_target(
+                "Allowing for the luck of each sample, your estimates are too "
+                f"{'high' if gaps.mean() > 0 else 'low'} by {show(abs(gaps.mean()) * unit, 2)} on "
+                f"average, where a standard error is about {show(unit, 2)}."
+            )
+        # A less efficient method strays from the oracle by the variance that it admits to adding.
+        noise = np.sqrt(LEARNING_NOISE**2 + np.clip(width, 1, WIDEST) ** 2 - 1)
+        # Bias that grows with the effect spreads the gaps too, so it is allowed for here as well.
+        if gaps.std() > DOUBTFUL_GAP + 2.2 * noise:
+            raise off_target(
+                f"Your estimates stray by about {show(_rms(estimates - truths), 2)}, which is more "
+                "than a sound method's, or than your standard errors admit."
+            )
+        yield Earned(2, "Your estimates follow the true effect from one economy to the next.")
+
+        seen = (
+            f"Your standard errors average {show(errors.mean(), 2)}, and those of an analyst who "
+            f"knew every curve would average {show(unit, 2)}."
         )
-    if width > WIDEST:
-        raise NotYet(
-            f"{seen} The limit is {WIDEST} times that, for a needlessly wide interval covers by "
-            "saying little. Use all the rows, and return the standard error itself, not a "
-            "multiple of it.",
-            picture=picture,
-            by_chance=True,
-        )
+        if width < NARROWEST:
+            raise NotYet(
+                f"{seen} Nobody can be surer than that analyst. Do you return a variance, or the "
+                f"spread of a model's predicted effects? {tally}",
+                name="se-too-small",
+                by_chance=True,
+            )
+        if width > WIDEST:
+            raise NotYet(
+                f"{seen} The limit is {WIDEST} times that, for a needlessly wide interval covers "
+                "by saying little. Do you use all the rows, and return the standard error itself, "
+                "not a multiple of it?",
+                name="se-too-large",
+                by_chance=True,
+            )
+    _expect_no_trees_in_sample(answer, rng, economies, estimates, unit)
     yield Earned(2, "Your intervals are as wide as the data require, and not much wider.")
