@@ -152,8 +152,9 @@ def check_boost(answer: Answer, rng: Generator) -> Steps:
     )
 
     def trial(kind: type) -> None:
-        table, outcomes = X.astype(kind), y.astype(kind)
-        expect_close(_stages(answer, _squared, table, outcomes, table[rows], 0.5, 5), halving)
+        tables: tuple[Array, Array, Array]
+        tables = X.astype(kind), y.astype(kind), X[rows].astype(kind)
+        expect_close(_stages(answer, _squared, *tables, 0.5, 5), halving)
 
     with diagnosed(
         "Your code is right for floats, but not for the same numbers as integers. `np.full_like` "

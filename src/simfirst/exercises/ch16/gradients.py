@@ -98,6 +98,6 @@ def check_input_gradients(answer: Answer, rng: Generator) -> Steps:
                 "respect to them, and then change the units?",
                 rtol=2e-3,
                 # Single precision is good to a fixed share of a column's scale, not of an entry.
-                atol=5e-4 * net.units,  # type: ignore[arg-type]
+                atol=5e-4 * net.units,
             )
     yield Earned(3, "Your slopes are those of the prediction, in the units of the data.")
