@@ -1,5 +1,6 @@
 """The course's data sets, read offline. `data/README.md` gives their origin and terms."""
 
+import functools
 import hashlib
 import io
 from pathlib import Path
@@ -24,7 +25,7 @@ def names() -> list[str]:
     return sorted(_catalogue())
 
 
-def _verified(name: str) -> tuple[str, io.BytesIO]:
+def _verified(name: str) -> tuple[str, bytes]:
     if name not in names():
         raise ValueError(f"There is no data set {name!r}. Choose from: {', '.join(names())}.")
     file, digest = _catalogue()[name]
@@ -37,7 +38,13 @@ def _verified(name: str) -> tuple[str, io.BytesIO]:
             f"{path} has been changed, so results would differ from the lessons. "
             "Restore it from a fresh copy of the course."
         )
-    return file, io.BytesIO(content)
+    return file, content
+
+
+@functools.lru_cache(maxsize=8)
+def _table(file: str, content: bytes) -> pd.DataFrame:
+    """Grading loads a table again for each student."""
+    return pd.read_csv(io.BytesIO(content), compression="gzip" if file.endswith(".gz") else None)
 
 
 def load(name: str) -> pd.DataFrame:
@@ -45,7 +52,7 @@ def load(name: str) -> pd.DataFrame:
     file, content = _verified(name)
     if file.endswith(".npz"):
         raise ValueError(f"{name!r} is not a table. Use `datasets.load_arrays({name!r})`.")
-    return pd.read_csv(content, compression="gzip" if file.endswith(".gz") else None)
+    return _table(file, content).copy()
 
 
 def load_arrays(name: str) -> dict[str, NDArray[Any]]:
@@ -53,4 +60,4 @@ def load_arrays(name: str) -> dict[str, NDArray[Any]]:
     file, content = _verified(name)
     if not file.endswith(".npz"):
         raise ValueError(f"{name!r} is a table. Use `datasets.load({name!r})`.")
-    return dict(np.load(content))
+    return dict(np.load(io.BytesIO(content)))

@@ -150,3 +150,65 @@ def test_an_older_version_in_memory_is_not_called_right(shell, second, says):
     shell.run_cell(second, store_history=True)
     verdict = exercise(check_total).judge(Notebook(shell.user_ns))
     assert (verdict.score, verdict.cause) == (0, Cause.BROKEN_CELL) and says in verdict.message
+
+
+def check_spread(answer, rng):
+    for x in (rng.normal(size=4), rng.normal(size=9)):
+        checks.expect_close(answer.number(x), x.var(ddof=1), otherwise="Is it the variance?")
+    yield Earned(2, "It is the variance.")
+
+
+def wrong_sign(x):
+    return ((x + x.mean()) ** 2).sum() / (len(x) - 1)
+
+
+def no_brackets(x):
+    return ((x - x.mean()) ** 2).sum() / len(x) - 1
+
+
+def default_ddof(x):
+    return np.var(x)
+
+
+def returns_early(x):
+    total = 0
+    for value in x:
+        total += (value - x.mean()) ** 2
+        return total / (len(x) - 1)
+
+
+def skips_the_first(x):
+    total, at = 0, 1
+    while at < len(x):
+        total += (x[at] - x.mean()) ** 2
+        at += 1
+    return total / (len(x) - 1)
+
+
+def wrong_variable(x):
+    centred = x - x.mean()
+    return (centred * 0 + x**2).sum() / (len(x) - 1)
+
+
+def two_slips(x):
+    return np.abs(x + x.mean()).sum() / (len(x) + 5)
+
+
+@pytest.mark.parametrize(
+    "function, says",
+    [
+        (wrong_sign, "Look at the `+` in `x + x.mean()`"),
+        (no_brackets, "Look at the brackets"),
+        (default_ddof, "`return np.var(x)`. Look up `ddof`"),
+        (returns_early, "Does `return total / (len(x) - 1)` belong inside it?"),
+        (skips_the_first, "`total, at = 0, 1`"),
+        (wrong_variable, "Look at `x`: is it the variable you mean?"),
+        (two_slips, NOT_RECOGNISED),
+    ],
+)
+def test_a_line_is_pointed_at_only_if_one_edit_there_passes(function, says):
+    chapter = Chapter()
+    chapter.exercise(points=2)(check_spread)
+    verdict = chapter.exercises["spread"].judge(Notebook({"spread": function}), search=600)
+    assert says in verdict.message
+    assert (verdict.score, verdict.mistake) == (0, None)

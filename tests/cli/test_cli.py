@@ -6,6 +6,8 @@ import shutil
 
 import nbformat
 import pytest
+from nbgrader.api import get_alembic_version
+from sqlalchemy import text
 
 from assignments import ROOT
 from classroom import (
@@ -123,3 +125,10 @@ def test_work_is_copied_once_and_never_overwritten(tmp_path):
     mine.write_text("my work")
     workspace.make_copies(tmp_path)
     assert mine.read_text() == "my work"
+
+
+def test_a_new_gradebook_needs_nothing_on_the_path_and_has_nbgraders_version(tmp_path, monkeypatch):
+    version = get_alembic_version()
+    monkeypatch.setenv("PATH", "")
+    with make_course(tmp_path).gradebook() as book:
+        assert book.db.execute(text("SELECT * FROM alembic_version")).all() == [(version,)]

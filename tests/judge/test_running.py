@@ -53,6 +53,7 @@ LOSES_ONE = {
     "32 processes": ols_that_first(
         "from subprocess import Popen\n    [Popen(['sleep', '9']) for _ in range(40)][0].wait()"
     ),
+    "One small change": solved(ols="def ols(X, y):\n    return np.linalg.pinv(X) @ y**2"),
     "could not run": solved(ols="def ols(X, y)\n    return 1"),
     "it should be an array": solved(
         ols="class Any:\n    def __eq__(self, other): return True\ndef ols(X, y):\n    return Any()"

@@ -13,6 +13,7 @@ from simfirst.errors import CourseError
 from simfirst.kernels import sandbox
 from simfirst.kernels.client import KernelLost
 from simfirst.kernels.launcher import Launcher
+from simfirst.kernels.processes import Processes
 
 needs_isolation = pytest.mark.skipif(not sandbox.available(), reason="this computer offers none")
 
@@ -24,7 +25,10 @@ def value(kernel, code):
 @pytest.mark.parametrize("fork", {False, sandbox.available()})
 def test_a_kernel_is_stopped_with_its_children(fork):
     start = "import subprocess, sys\nsubprocess.Popen([sys.executable, '-c', 'import time; time.sleep(300)']).pid"  # noqa: E501
-    with contextlib.closing(Launcher(fork=fork)) as launcher, launcher.kernel() as kernel:
+    with (
+        contextlib.closing(Launcher(processes=Processes(fork))) as launcher,
+        launcher.kernel() as kernel,
+    ):
         child = psutil.Process(int(value(kernel, start)))
         kernel.watchdog.allow(0.3)
         with pytest.raises(KernelLost, match="stopped after"):

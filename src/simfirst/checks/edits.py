@@ -201,7 +201,7 @@ def _variables(node: Any, parent: Any, names: list[str]) -> Edits:
 
 
 def _places(node: ast.AST) -> Iterator[tuple[Any, Any, Any, Any]]:
-    """Each node that can be edited, with its parent, and the list or dictionary and key it is at."""
+    """Each node that can be edited, with its parent, and the container and key that hold it."""
     for field, value in ast.iter_fields(node):
         holder, keys = (
             (value, range(len(value))) if isinstance(value, list) else (vars(node), [field])

@@ -1,5 +1,6 @@
 """The instructor's commands."""
 
+import contextlib
 import importlib.util
 import json
 from pathlib import Path
@@ -10,6 +11,7 @@ import typer
 from simfirst.cli import terminal
 from simfirst.cli.context import open_course
 from simfirst.errors import CourseError
+from simfirst.kernels.processes import Processes
 
 if TYPE_CHECKING:
     from simfirst.course.folder import Course
@@ -64,10 +66,11 @@ def grade(
     ] = False,
 ) -> None:
     """Grade what students handed in, and write their feedback."""
-    course = open_course()
-    course.settings.trust_submissions |= trust_submissions
-    name = course.chapter(chapter)
-    _grade(course, name, path, as_json, roster=roster, force=force)
+    with contextlib.closing(Processes()) as processes:  # It warms up while nbgrader loads.
+        course = open_course()
+        course.settings.trust_submissions |= trust_submissions
+        name = course.chapter(chapter)
+        _grade(course, name, path, as_json, roster=roster, force=force, processes=processes)
     if not as_json:
         _say_pages(course, name)
 

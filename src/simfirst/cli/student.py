@@ -1,11 +1,13 @@
 """The student's commands."""
 
+import contextlib
 from pathlib import Path
 
 import typer
 
 from simfirst.cli import terminal
 from simfirst.cli.context import course_root
+from simfirst.kernels.processes import Processes
 from simfirst.student import workspace
 
 app = typer.Typer()
@@ -20,6 +22,7 @@ def open_in_jupyterlab(context: typer.Context) -> None:
 @app.command()
 def check(notebook: Path) -> None:
     """Run a notebook's visible checks in a fresh kernel, and print the points."""
-    from simfirst.student.selfcheck import check_notebook
+    with contextlib.closing(Processes()) as processes:  # It warms up while the judge loads.
+        from simfirst.student.selfcheck import check_notebook
 
-    terminal.show_verdicts(*check_notebook(notebook))
+        terminal.show_verdicts(*check_notebook(notebook, processes))

@@ -61,6 +61,25 @@ class Assignment:
         return {syntax.meaning(cell.source) for cell in cells.having(self.release, "free")}
 
     @cached_property
+    def stubs(self) -> set[tuple[str, ...]]:
+        """The meaning of each answer cell as it is released."""
+        return {syntax.meaning(cell.source) for cell in cells.having(self.release, "answer")}
+
+    @cached_property
+    def positions(self) -> dict[tuple[str, str], int]:
+        """Where each released cell stands, by ("name", its grade id) and by ("id", its id)."""
+        return {
+            key: at
+            for at, cell in enumerate(self.release.cells)
+            for key in [("name", cells.name(cell)), ("id", cell.get("id", ""))]
+            if key[1]
+        }
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(cell.source for cell in self.release.cells)
+
+    @cached_property
     def packages(self) -> list[str]:
         """The chapters whose checks it uses, such as `simfirst.exercises.ch03`."""
         text = "\n".join(cell.source for cell in self.master.cells if cell.cell_type == "code")

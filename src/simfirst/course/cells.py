@@ -13,12 +13,12 @@ CHECKS_IMPORT = re.compile(r"simfirst\.exercises\.ch(\d\d[a-z]?)\b")
 
 
 def name(cell: NotebookNode) -> str:
-    return str(cell.metadata.get("nbgrader", {}).get("grade_id", ""))
+    return str(cell["metadata"].get("nbgrader", {}).get("grade_id", ""))
 
 
 def role(cell: NotebookNode) -> Role:
     """An "essay" is any answer that a person marks, and a "free" cell is the student's to edit."""
-    flags = cell.metadata.get("nbgrader", {})
+    flags = cell["metadata"].get("nbgrader", {})
     if flags.get("solution"):
         return "essay" if flags.get("grade") else "answer"
     if flags.get("grade"):

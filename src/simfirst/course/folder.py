@@ -7,9 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
+import sqlalchemy
 from filelock import FileLock, Timeout
 from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
+from nbgrader.dbutil import ALEMBIC_DIR
 from traitlets import Bool, Float, Integer
 from traitlets.config import Config, Configurable
 from traitlets.config.loader import PyFileConfigLoader
@@ -30,6 +32,17 @@ class Grading(Configurable):
     trust_submissions = Bool(False, help="Run students' code without isolation.").tag(config=True)
     cell_seconds = Float(CELL_SECONDS, help="Processor time for one cell.").tag(config=True)
     workers = Integer(0, help="Notebooks run at once; 0 is as many as fit.").tag(config=True)
+
+
+def _stamp_if_new(url: str) -> None:
+    """Give a new gradebook its schema's version. nbgrader would run `alembic` from PATH for it."""
+    engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool)
+    with engine.begin() as connection:
+        if not sqlalchemy.inspect(connection).get_table_names():
+            from alembic.migration import MigrationContext
+            from alembic.script import ScriptDirectory
+
+            MigrationContext.configure(connection).stamp(ScriptDirectory(ALEMBIC_DIR), "head")
 
 
 class Course:
@@ -81,6 +94,7 @@ class Course:
         return self.settings.workers or max(min(len(usable) or os.cpu_count() or 1, room), 1)
 
     def gradebook(self) -> Gradebook:
+        _stamp_if_new(self.folders.db_url)
         return Gradebook(self.folders.db_url, self.folders.course_id)
 
     @contextmanager

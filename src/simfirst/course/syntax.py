@@ -72,6 +72,7 @@ def sets(source: str) -> frozenset[str]:
     return frozenset().union(*(names for names, _ in flows(source)))
 
 
+@functools.lru_cache(maxsize=1024)
 def prose(source: str) -> list[str]:
     """The cell's blocks of comments and its strings, or all of it if it is not Python."""
     nodes = (node for statement in statements(source) for node in ast.walk(statement))

@@ -23,6 +23,7 @@ from simfirst.gradebook.records import Record
 from simfirst.gradebook.standing import Standing, standings
 from simfirst.grading.grader import Grader
 from simfirst.grading.workers import Graded, Workers
+from simfirst.kernels.processes import Processes
 from simfirst.lms import download
 from simfirst.lms.download import Entry, HandIn
 from simfirst.reports import class_report, feedback
@@ -190,6 +191,7 @@ def grade(
     *,
     roster: Path | None = None,
     force: bool = False,
+    processes: Processes | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> tuple[Assignment, list[Standing]]:
     """Grade the work in `path`. Unless `force` is set, what has not changed is not run again."""
@@ -199,7 +201,10 @@ def grade(
         sheet = enrolment.roster_for(course, chapter, roster)
         assignment = prepare(course, chapter)
         stack.enter_context(course.locked())
-        grader, at_once = Grader(course, assignment, [path]), min(course.workers, len(hand_ins))
+        grader, at_once = (
+            Grader(course, assignment, [path], processes),
+            min(course.workers, len(hand_ins)),
+        )
         workers = stack.enter_context(contextlib.closing(Workers(grader, at_once)))
         store.register(course, assignment)
         book = stack.enter_context(course.gradebook())
@@ -209,11 +214,13 @@ def grade(
             hand_ins = enrolment.reconcile(course, chapter, hand_ins, sheet)
 
         finished = {} if force else _finished(course, book, chapter)
+        book.db().expire_on_commit = False  # Or each student's commit reloads the assignment.
         taken = (_take_in(grader, hand_in, finished.get(hand_in.student)) for hand_in in hand_ins)
         for done, result in enumerate(_judged(taken, workers, at_once), start=1):
             _store(course, book, assignment, result)
             progress(done, len(hand_ins))
 
+        book.db.expire_all()
         late.settle(course, book, chapter)
         students = standings(course, book, assignment)
         for student in students:

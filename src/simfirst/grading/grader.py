@@ -21,6 +21,7 @@ from simfirst.judge.run import Runner
 from simfirst.judge.scoring import score
 from simfirst.kernels import preload, sandbox
 from simfirst.kernels.launcher import Launcher
+from simfirst.kernels.processes import Processes
 from simfirst.submissions.findings import note
 from simfirst.submissions.rebuild import Rebuilt
 from simfirst.submissions.sanitize import sanitize
@@ -41,7 +42,11 @@ def _add_rubrics(notebook: NotebookNode, assignment: Assignment, elsewhere: str)
 
 class Grader:
     def __init__(
-        self, course: Course, assignment: Assignment, private: Sequence[Path] = ()
+        self,
+        course: Course,
+        assignment: Assignment,
+        private: Sequence[Path] = (),
+        processes: Processes | None = None,
     ) -> None:
         """`private` names folders, besides the course, that hold other students' work."""
         trusted = course.settings.trust_submissions
@@ -58,6 +63,9 @@ class Grader:
         self._secrets = [course.root / seeds.SEED_FILE, course.notebook("source", assignment.name)]
         self._files = {name: file.read_bytes() for name, file in assignment.files.items()}
         self._launcher: Launcher | None = None
+        self._processes = processes
+        if processes:
+            processes.preload(preload.for_assignment(assignment))
 
     @functools.cached_property
     def _rules(self) -> bytes:
@@ -78,7 +86,9 @@ class Grader:
     def start(self) -> Launcher:
         """Load the checks, and prove that kernels are confined. A rerun may never need to."""
         if self._launcher is None:
-            self._launcher = Launcher(preload.for_assignment(self.assignment), self._private)
+            self._launcher = Launcher(
+                preload.for_assignment(self.assignment), self._private, self._processes
+            )
             try:
                 self.assignment.exercises  # noqa: B018  (while the kernels' libraries load)
                 if self._private is not None:

@@ -1,9 +1,9 @@
 """A process that imports the libraries once, then forks a kernel for each connection.
 
 It is started afresh, not forked from the grader, so its memory holds no solution, no seed and
-nobody's work. A client sends one line, of further modules to import, and gets the kernel's pid on
-one line; from then on the connection is the kernel's. When the server's input closes, or it is
-told to stop, it ends its kernels.
+nobody's work. A client sends one line: `import` or `fork`, and the modules to import first. After
+`fork` it gets the kernel's pid on one line, and from then on the connection is the kernel's. When
+the server's input closes, or it is told to stop, it ends its kernels.
 """
 
 import contextlib
@@ -16,8 +16,6 @@ import signal
 import socket
 import sys
 from collections.abc import Iterable
-
-from simfirst.kernels import guest
 
 
 def _import(modules: Iterable[str]) -> None:
@@ -39,21 +37,25 @@ def _has_ended(pid: int) -> bool:
     return os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
 
 
-def main(folder: str, descriptor: str, *modules: str) -> None:
+def main(folder: str, descriptor: str) -> None:
     listener = socket.socket(fileno=int(descriptor))
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     kernels: set[int] = set()
     try:
         gc.disable()  # Imports make much to keep and little to collect.
+        from simfirst.kernels import guest
+
         shell = guest.prepare()
-        _import(modules)
         while listener in select.select([listener, sys.stdin], [], [])[0]:
             for pid in [pid for pid in kernels if _has_ended(pid)]:
                 kernels.remove(pid)
                 _end(pid)
             with listener.accept()[0] as connection, contextlib.suppress(OSError):
                 with connection.makefile("rb", buffering=0) as lines:
-                    _import(m for m in lines.readline().decode().split() if m not in sys.modules)
+                    request, _, modules = lines.readline().decode().partition(" ")
+                _import(module for module in modules.split() if module not in sys.modules)
+                if request.strip() != "fork":
+                    continue
                 if pid := os.fork():
                     kernels.add(pid)
                     continue

@@ -1,17 +1,10 @@
-"""Starts and ends kernel processes: forked from a warm parent on Linux, ordinary ones elsewhere."""
+"""Gives each notebook a kernel of its own, in a folder of its own, and confined."""
 
 import contextlib
 import os
-import secrets
-import shutil
-import signal
-import socket
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import psutil
 
@@ -19,30 +12,13 @@ import simfirst
 from simfirst.errors import CourseError
 from simfirst.kernels import sandbox
 from simfirst.kernels.client import Kernel, KernelLost
+from simfirst.kernels.processes import STARTUP_SECONDS, Processes
 from simfirst.kernels.watchdog import Watchdog
 
-STARTUP_SECONDS = 600
-
-# The rest of the grader's environment may hold credentials. OpenBLAS reads its own settings.
-_INHERITED = ("PATH", "HOME", "LANG", "LD_LIBRARY_PATH", "SYSTEMROOT", "USERPROFILE", "OPENBLAS_")
 _ELSEWHERE = (
     "Keep the course and its .venv on a Linux disk, not under /mnt/c or in a folder that is "
     "mounted into a container, or pass --trust-submissions to run the code with all your rights."
 )
-
-
-def _environment() -> dict[str, str]:
-    return {
-        **{name: value for name, value in os.environ.items() if name.startswith(_INHERITED)},
-        **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
-        **dict.fromkeys(("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"), "1"),
-        "JOBLIB_MULTIPROCESSING": "0",  # `n_jobs=-1` then needs no shared memory.
-        "MPLBACKEND": "module://matplotlib_inline.backend_inline",
-        "PYTHONHASHSEED": "0",
-        "PYTHONPATH": str(Path(simfirst.__file__).parents[1]),
-        "PYTHONUTF8": "1",
-        "NBGRADER_EXECUTION": "autograde",
-    }
 
 
 class Launcher:
@@ -56,67 +32,12 @@ class Launcher:
         self,
         modules: Sequence[str] = (),
         private: Sequence[Path] | None = None,
-        fork: bool = sys.platform == "linux",
+        processes: Processes | None = None,
     ) -> None:
-        self._folder = Path(tempfile.mkdtemp(prefix="simfirst-"))
+        self._processes = processes or Processes()
+        self._processes.preload(modules)
+        self._folder = self._processes.folder
         self._private = None if private is None else [*map(str, private), str(self._folder)]
-        self._server: subprocess.Popen[bytes] | None = None
-        if fork:
-            with socket.socket(socket.AF_UNIX) as listener:
-                listener.bind(str(self._folder / "server"))
-                listener.listen(socket.SOMAXCONN)
-                number = listener.fileno()
-                arguments = str(self._folder), str(number), *modules
-                self._server = self._python("forkserver", *arguments, pass_fds=[number])
-
-    def _python(self, module: str, *args: str, **options: Any) -> subprocess.Popen[bytes]:
-        return subprocess.Popen(
-            [sys.executable, "-P", "-m", f"simfirst.kernels.{module}", *args],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            env=_environment() | {"IPYTHONDIR": str(self._folder)},
-            cwd=self._folder,
-            start_new_session=True,
-            **options,
-        )
-
-    @contextlib.contextmanager
-    def _forked(self, modules: Sequence[str]) -> Iterator[tuple[socket.socket, psutil.Process]]:
-        with socket.socket(socket.AF_UNIX) as connection:
-            connection.settimeout(STARTUP_SECONDS)
-            try:
-                connection.connect(str(self._folder / "server"))
-                connection.sendall(f"{' '.join(modules)}\n".encode())
-                process = psutil.Process(int(connection.recv(32)))
-            except (OSError, ValueError):
-                raise CourseError("The process that starts kernels ended. Try again.") from None
-            try:
-                yield connection, process
-            finally:
-                with contextlib.suppress(ProcessLookupError):
-                    if process.is_running():  # Until the server reaps it, the number is its own.
-                        os.killpg(process.pid, signal.SIGKILL)
-
-    @contextlib.contextmanager
-    def _spawned(self) -> Iterator[tuple[socket.socket, psutil.Process]]:
-        token = secrets.token_hex(16).encode()
-        with socket.create_server(("127.0.0.1", 0)) as listener, self._python("guest") as child:
-            process = psutil.Process(child.pid)
-            try:
-                assert child.stdin
-                child.stdin.write(b"%d %s\n" % (listener.getsockname()[1], token))
-                child.stdin.close()
-                listener.settimeout(STARTUP_SECONDS)
-                with listener.accept()[0] as connection:
-                    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                    if connection.recv(len(token)) != token:
-                        raise CourseError("Another program answered for a kernel. Try again.")
-                    yield connection, process
-            finally:
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    for member in [*process.children(recursive=True), process]:
-                        member.kill()
 
     @contextlib.contextmanager
     def kernel(
@@ -129,7 +50,7 @@ class Launcher:
                 with contextlib.suppress(OSError):  # A name that this computer can't hold.
                     (folder / path).parent.mkdir(parents=True, exist_ok=True)
                     (folder / path).write_bytes(content)
-            with self._forked(modules) if self._server else self._spawned() as (wire, process):
+            with self._processes.start(modules) as (wire, process):
                 kernel = Kernel(wire, Watchdog(process, Path(scratch)))
                 kernel.watchdog.allow(STARTUP_SECONDS)
                 try:
@@ -163,7 +84,4 @@ class Launcher:
             self._private = None
 
     def close(self) -> None:
-        if self._server:
-            self._server.terminate()
-            self._server.communicate()
-        shutil.rmtree(self._folder, ignore_errors=True)
+        self._processes.close()

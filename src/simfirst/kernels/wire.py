@@ -26,7 +26,7 @@ MOST_WITHOUT_BYTES = 1_000_000  # Items that a message may claim and not carry, 
 
 _SCALARS = frozenset({type(None), bool, int, float, str})
 _CONTAINERS = frozenset({list, tuple, set, frozenset})
-_DTYPE = re.compile(r"[<|](?:[biufc]\d\d?|[SU][1-9]\d{0,5}|[Mm]8(?:\[[a-zA-Z]{1,2}\])?)")
+_is_dtype = re.compile(r"[<|]([biufc]\d\d?|[SU][1-9]\d{0,5}|[Mm]8(\[[a-zA-Z]{1,2}\])?)").fullmatch
 
 
 class Unreadable(Exception):
@@ -68,7 +68,7 @@ class _Encoder:
         if kind in _SCALARS:
             return value
         if kind in _CONTAINERS:
-            return [kind.__name__, *map(self.value, value)]
+            return [kind.__name__, *self._items(value)]
         if isinstance(value, np.ndarray):
             return self._array(value)
         if isinstance(value, np.generic):
@@ -83,6 +83,9 @@ class _Encoder:
             self.shared.functions.append(value)
             return ["function", len(self.shared.functions) - 1]
         return self._rarer(value)
+
+    def _items(self, items: Any) -> Any:
+        return items if _SCALARS.issuperset(map(type, items)) else map(self.value, items)
 
     def _rarer(self, value: Any) -> Any:
         if isinstance(value, pd.DataFrame):
@@ -110,11 +113,11 @@ class _Encoder:
         return ["handle", -1, type(value).__name__]  # An odd item in a column of objects.
 
     def _array(self, array: np.ndarray[Any, Any]) -> Any:
-        if not _DTYPE.fullmatch(array.dtype.str):
-            return ["objects", array.shape, *map(self.value, array.ravel().tolist())]
+        if not _is_dtype(dtype := array.dtype.str):
+            return ["objects", array.shape, *self._items(array.ravel().tolist())]
         start = len(self.blob)
         self.blob += array.tobytes()
-        return ["array", array.dtype.str, array.shape, start, len(self.blob)]
+        return ["array", dtype, array.shape, start, len(self.blob)]
 
     def _column(self, column: Any) -> Any:
         if isinstance(column.dtype, pd.CategoricalDtype):
@@ -161,8 +164,8 @@ class _Decoder:
             raise ValueError("it claims more than it holds")
 
     def _shape(self, shape: Any) -> tuple[int, ...]:
-        sizes = tuple(_of(int, size) for size in _of(list, shape))
-        if len(sizes) > 16 or min(sizes, default=0) < 0:
+        sizes = tuple(shape)
+        if len(sizes) > 16 or not {int}.issuperset(map(type, sizes)) or min(sizes, default=0) < 0:
             raise ValueError("no array has that shape")
         if 0 in sizes:
             self._claim(math.prod(filter(None, sizes)))
@@ -174,6 +177,8 @@ class _Decoder:
         return self._as_list(*keys)
 
     def _as_list(self, *items: Any) -> list[Any]:
+        if _SCALARS.issuperset(map(type, items)):
+            return list(items)
         return [item if type(item) in _SCALARS else self.value(item) for item in items]
 
     def _as_tuple(self, *items: Any) -> tuple[Any, ...]:
@@ -194,7 +199,7 @@ class _Decoder:
     def _as_array(self, dtype: str, shape: Any, start: int, end: int) -> np.ndarray[Any, Any]:
         content = memoryview(self._blob)[start:end]
         self._unread -= len(content)  # Or a short message could repeat the same bytes without end.
-        if not _DTYPE.fullmatch(dtype) or self._unread < 0:
+        if not _is_dtype(dtype) or self._unread < 0:
             raise ValueError("no such array")
         array = np.frombuffer(content, dtype).reshape(self._shape(shape))
         if array.dtype.kind == "U" and np.frombuffer(content, "<u4").max(initial=0) > 0x10FFFF:

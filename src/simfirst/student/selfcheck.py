@@ -15,6 +15,7 @@ from simfirst.judge import plan
 from simfirst.judge.run import Runner
 from simfirst.kernels import preload, sandbox
 from simfirst.kernels.launcher import Launcher
+from simfirst.kernels.processes import Processes
 from simfirst.submissions.matching import without_the_check
 
 
@@ -36,7 +37,7 @@ def _beside(path: Path, code: str) -> dict[str, bytes]:
     return {f.name: f.read_bytes() for f in files if f.stat().st_size < ipynb.FILE_BYTES}
 
 
-def check_notebook(path: Path) -> tuple[list[dict[str, Any]], list[str]]:
+def check_notebook(path: Path, processes: Processes) -> tuple[list[dict[str, Any]], list[str]]:
     """Each exercise's verdict and any notes, from a run of the notebook from top to bottom."""
     handed_in = ipynb.read_cells(ipynb.read_bytes(path), str(path))
     code = [cell.source for cell in handed_in if cell.kind == "code"]
@@ -49,7 +50,9 @@ def check_notebook(path: Path) -> tuple[list[dict[str, Any]], list[str]]:
 
     # An instructor may run this on a student's file, whose imports must not run unconfined.
     private = [Path.home(), Path.cwd(), path.absolute().parent] if sandbox.available() else None
-    with contextlib.closing(Launcher(preload.for_stranger(package, code), private)) as launcher:
+    with contextlib.closing(
+        Launcher(preload.for_stranger(package, code), private, processes)
+    ) as launcher:
         waiting = dict(importlib.import_module(package).chapter.exercises)
         if private:
             launcher.confine_if_possible()

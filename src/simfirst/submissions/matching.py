@@ -50,15 +50,12 @@ def _joined(handed_in: list[Cell]) -> list[Cell]:
 
 def origin(cell: Cell, assignment: Assignment) -> int | None:
     """The position of the instructor's cell that this one was, or None if it is the student's."""
-    originals = assignment.release.cells
-    for is_it in (
-        lambda original: cell.grade_id and cells.name(original) == cell.grade_id,
-        lambda original: cell.id and original.get("id") == cell.id,
-        lambda original: _resembles(cell, original),
-    ):
-        if (at := next((at for at, each in enumerate(originals) if is_it(each)), None)) is not None:
-            return at
-    return None
+    positions = assignment.positions
+    known = positions.get(("name", cell.grade_id), positions.get(("id", cell.id)))
+    alike = (
+        at for at, original in enumerate(assignment.release.cells) if _resembles(cell, original)
+    )
+    return next(alike, None) if known is None else known
 
 
 def match(handed_in: list[Cell], assignment: Assignment) -> list[tuple[Cell, int | None]]:

@@ -1,11 +1,11 @@
 """Rebuild, don't trust: the instructor's notebook, with the student's work put into it."""
 
 import ast
-import copy
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
+import nbformat
 from nbformat import NotebookNode
 
 from simfirst.course import cells, syntax
@@ -82,8 +82,7 @@ class _Sorter:
         return any(cells.role(below) == "essay" for below in self.originals[at + 1 : at + 2])
 
     def is_stub(self, cell: Cell) -> bool:
-        stubs = cells.having(self.assignment.release, "answer")
-        return any(syntax.meaning(cell.source) == syntax.meaning(stub.source) for stub in stubs)
+        return syntax.meaning(cell.source) in self.assignment.stubs
 
     def add_own(self, cell: Cell, uncoded: set[str]) -> None:
         """`uncoded` names the functions that no code cell attempts."""
@@ -151,7 +150,7 @@ def _may_be_an_essay(cell: NotebookNode, assignment: Assignment) -> bool:
     """Of one of the student's own cells: any text, or a long comment or string that is not ours."""
     if cell.cell_type != "code":
         return "colab-badge" not in cell.source
-    given = "\n".join(original.source for original in assignment.release.cells)
+    given = assignment.text
     texts = syntax.prose(cell.source) if cell.source not in given else ()
     own = (text for text in texts if text not in given)
     return any(len(re.findall(r"\b[^\W\d_]{2,}\b", text)) >= PROSE_WORDS for text in own)
@@ -203,7 +202,7 @@ def rebuild(handed_in: list[Cell], assignment: Assignment) -> Rebuilt:
         else:
             sorter.add_known(cell, at)
 
-    notebook = copy.deepcopy(assignment.master)
+    notebook = nbformat.from_dict(assignment.master)  # A copy, and quicker than `deepcopy`.
     result, repairs = Rebuilt(notebook), sorter.repairs
     if list(sorter.seen) != sorted(sorter.seen):
         repairs.append("The cells were put back in order.")
