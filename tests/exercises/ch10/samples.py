@@ -632,6 +632,26 @@ def tape_of_the_errors(model, w, X, y):
     return np.mean(errors**2), tape.gradient(errors, w)
 
 
+@wrong("tf_gradient", score=1, mistake="gradient-of-sum")
+def tape_of_all_the_squares(model, w, X, y):
+    import tensorflow as tf
+
+    w = tf.Variable(w)
+    with tf.GradientTape() as tape:
+        squares = (model(w, X)[:, 0] - y) ** 2
+    return np.mean(squares), tape.gradient(squares, w)
+
+
+@wrong("tf_gradient", score=0, mistake="first-prediction")
+def tape_on_the_first_row(model, w, X, y):
+    import tensorflow as tf
+
+    w = tf.Variable(w)
+    with tf.GradientTape() as tape:
+        loss = tf.reduce_mean((model(w, X)[0] - y) ** 2)
+    return loss, tape.gradient(loss, w)
+
+
 @wrong("tf_gradient", score=1, mistake="gradient-in-list")
 def tape_asked_for_a_list(model, w, X, y):
     import tensorflow as tf
@@ -824,6 +844,19 @@ def descent_with_a_recorded_step(model, start, X, y, rate, n_steps):
     for _ in range(n_steps):
         _loss(model, w, X, y).backward()
         w -= rate * w.grad
+    return w
+
+
+@wrong("torch_descent", score=0, mistake="adam")
+def descent_by_adam(model, start, X, y, rate, n_steps):
+    import torch
+
+    w, X, y = _tensors(start, X, y)
+    optimiser = torch.optim.Adam([w], lr=rate)
+    for _ in range(n_steps):
+        optimiser.zero_grad()
+        _loss(model, w, X, y).backward()
+        optimiser.step()
     return w
 
 

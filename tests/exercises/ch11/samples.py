@@ -346,6 +346,11 @@ def entropy_by_one_hot_rows_in_float32(z, y):
     return -np.sum(np.eye(z.shape[1])[y] * logs) / len(y)
 
 
+@wrong("cross_entropy", score=0, mistake="no-axis")
+def entropy_with_one_total(z, y):
+    return np.mean(special.logsumexp(z) - z[np.arange(len(y)), y])
+
+
 @wrong("cross_entropy", "rounds to 0", score=1, mistake="probability-underflows")
 def entropy_with_a_small_number(z, y):
     return -np.log(probabilities(z)[range(len(y)), y] + 1e-12).mean()
@@ -1008,6 +1013,15 @@ def train_without_a_hidden_layer(X, y, k, rng):
 @wrong("train_network", "has not learnt", mistake="not-learnt")
 def train_too_briefly(X, y, k, rng):
     return path_from(random_layers(rng, X.shape[1], 32, k), X, y, 30, rate=0.01)[-1]
+
+
+@wrong("train_network", mistake="biases-at-zero")
+def train_without_storing_the_steps(X, y, k, rng):
+    layers = random_layers(rng, X.shape[1], 32, k)
+    for _ in range(20):
+        for (W, b), (dW, db) in zip(layers, chain(layers, X, y)[0]):
+            W, b = W - 0.1 * dW, b - 0.1 * db
+    return layers
 
 
 @wrong("train_network", "applied twice", mistake="too-sure")

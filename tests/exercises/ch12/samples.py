@@ -504,6 +504,12 @@ def scaling_in_a_subclass(network, X, train_rows):
     return Scaled()
 
 
+@wrong("with_scaling", score=0, mistake="centred-last")
+def scaling_with_the_mean_as_offset(network, X, train_rows):
+    mean, sd = X[train_rows].mean(axis=0), X[train_rows].std(axis=0)
+    return keras.Sequential([layers.Rescaling(1 / sd, -mean), network])
+
+
 @wrong("with_scaling", "test rows included", score=0, mistake="fitted-on-all")
 def scaling_on_everything(network, X, train_rows):
     scaling = layers.Normalization()
@@ -837,6 +843,20 @@ def mistakes_with_the_chance_of_the_label(model, X, y, count):
     return rows, chances[rows, y[rows]]
 
 
+@wrong("worst_mistakes", score=0, mistake="cut-first")
+def mistakes_cut_and_then_ranked(model, X, y, count):
+    _, sure, rows = read(model, X, y)
+    rows = rows[np.argsort(-sure[rows[:count]])]
+    return rows, sure[rows]
+
+
+@wrong("worst_mistakes", score=1, mistake="confidence-of-other-rows")
+def mistakes_with_other_rows_confidence(model, X, y, count):
+    _, sure, rows = read(model, X, y)
+    order = np.argsort(-sure[rows])[:count]
+    return rows[order], sure[order]
+
+
 @wrong("worst_mistakes", score=0, mistake="not-ranked")
 def mistakes_unsorted(model, X, y, count):
     _, sure, rows = read(model, X, y)
@@ -868,10 +888,11 @@ FROM_LOGITS = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
 
 
 def reader(images, labels, scale=1 / 255, last=None, loss=FROM_LOGITS):
-    stack = [layers.Rescaling(scale), layers.Flatten(), layers.Dense(64, "relu")]
+    """Part marks depend on reaching 88%, so this trains until it is well clear of that."""
+    stack = [layers.Rescaling(scale), layers.Flatten(), layers.Dense(128, "relu")]
     model = keras.Sequential([keras.Input((28, 28)), *stack, layers.Dense(10, last)])
-    model.compile(keras.optimizers.Adam(0.01), loss)
-    model.fit(images, labels, batch_size=128, epochs=2, verbose=0)
+    model.compile(keras.optimizers.Adam(0.005), loss)
+    model.fit(images, labels, batch_size=125, epochs=6, verbose=0)
     return model
 
 

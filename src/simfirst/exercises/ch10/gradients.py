@@ -56,6 +56,8 @@ def _loss_mistakes(result: Callable[[Loss], Any]) -> Iterator[Mistake]:
     yield Mistake(root, "Your loss has a square root too many.", name="root-loss")
     last = result(lambda p, y: np.mean(p.ravel() - y) ** 2)
     yield Mistake(last, "You average the errors and then square. Square first.", name="square-last")
+    first = "You compare every outcome with the first prediction. `[0]` picks a row, not a column."
+    yield Mistake(result(lambda p, y: np.mean((p[0] - y) ** 2)), first, name="first-prediction")
     for size in (np.abs, np.asarray, np.negative):
         unsquared = result(lambda p, y, size=size: np.mean(size(p.ravel() - y)))  # type: ignore[misc]
         yield Mistake(unsquared, "Your loss does not square the errors.", name="not-squared")
@@ -141,6 +143,11 @@ def _expect_tape_loss(answer: Answer, world: World, model: Handle) -> Any:
 
 
 def _gradient_mistakes(world: World) -> Iterator[Mistake]:
+    summed = (
+        "Your loss is right, but your gradient is n times too large. Do you give the tape all n "
+        "squares? It adds them up, so take their mean inside the `with` block."
+    )
+    yield Mistake(len(world.y) * world.slope(world.w), summed, name="gradient-of-sum")
     yield from _loss_mistakes(lambda kind: world.slope(world.w, kind))
     residuals = world.y - world.predict(world.w).ravel()
     linear = "That is the formula for a linear model, and this one is curved. Ask the tape."
@@ -249,6 +256,8 @@ def _first_step_mistakes(world: World, rate: float) -> Iterator[Mistake]:
     yield from _loss_mistakes(lambda kind: start - rate * world.slope(start, kind))
     yield Mistake(start + rate * slope, "You step uphill. Subtract the gradient.", name="uphill")
     yield Mistake(start - slope, "Your step leaves out `rate`.", name="no-rate")
+    equal = "Every weight moves by `rate`, whatever its slope. Do you use Adam, in place of SGD?"
+    yield Mistake(start - rate * np.sign(slope), equal, name="adam")
     still = (
         "The weights have not moved. Does `n_steps=1` run your loop once, and do you clear the "
         "gradient only after the step?"

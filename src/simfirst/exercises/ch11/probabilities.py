@@ -153,6 +153,9 @@ def _loss_mistakes(z: Array, y: Array) -> Iterator[Mistake]:
     yield Mistake(losses([], p, y).mean(), TWICE, name="softmax-twice")
     by_column = special.log_softmax(z, axis=0)
     yield Mistake(-np.trace(by_column[:, y]) / n, WRONG_AXIS, name="wrong-axis")
+    whole = "You divide by one total for the whole array. Each row needs its own: give an `axis`."
+    for table in (z, z - z.max(axis=1)[:, None]):
+        yield Mistake(-np.trace(special.log_softmax(table)[:, y]) / n, whole, name="no-axis")
     every_pair = (
         "You pair every row with every label, in an `(n, n)` array: a silent broadcast. "
         "`[:, y]` picks whole columns; each row needs only its own label's entry."

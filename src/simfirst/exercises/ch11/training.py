@@ -71,6 +71,11 @@ def _faults(layers: Layers, X: Array, y: Array, allowed: float) -> Iterator[Mist
     yield Mistake(is_alike, alike, name="units-alike")
     straight = "Your network has no hidden layer, so its boundaries can only be straight."
     yield Mistake(not is_deep and allowed == SPIRAL_ERROR, straight, name="no-hidden-layer")
+    still = (
+        "Every bias in your network is exactly 0. Does each step update both `W` and `b`, and "
+        "store them in the list that you return? `W = W - ...` in a loop leaves the list as it was."
+    )
+    yield Mistake(not any(b.any() for _, b in layers), still, name="biases-at-zero")
     tanh = "Your weights work with tanh, but the check runs them with ReLU."
     is_tanh = error > allowed > 1.5 * _wrong(layers, X, y, "tanh").mean()
     yield Mistake(is_tanh, tanh, name="tanh")

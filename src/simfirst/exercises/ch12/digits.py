@@ -83,8 +83,9 @@ def _mistakes(
     yield Mistake(
         confidence > 0.97 and score.loss > MOST_LOSS,
         f"Your model's mean confidence is {confidence:.1%}, so its logits are far too large. Does "
-        "it work on unscaled pixels? Bring them between 0 and 1 inside the model; dividing each "
-        "pixel by its own SD blows up the ones that are nearly always blank.",
+        "it work on unscaled pixels? Or did you divide the images before `fit`, so that it "
+        "learnt from smaller numbers than it now gets? Scale them once, inside the model; dividing "
+        "each pixel by its own SD blows up the ones that are nearly always blank.",
         name="overconfident",
     )
 

@@ -81,6 +81,8 @@ def _row_mistakes(world: World, y: Array, rows: Array) -> Iterator[Mistake]:
     yield Mistake(planted[::-1], least, name="least-confident")
     first = "You take the first mistakes in `X`. Rank them by confidence."
     yield Mistake(in_order, first, name="not-ranked")
+    early = "You keep the first `count` mistakes and then rank them. Rank them all first."
+    yield Mistake(planted[np.isin(planted, in_order[: len(rows)])], early, name="cut-first")
     order = "The rows are right, but the most confident should come first."
     yield Mistake(planted[: len(rows)][::-1], order, name="reversed")
     yield Mistake(
@@ -123,11 +125,16 @@ def _judge(world: World, y: Array, expected: Array, rows: Array, confidence: Arr
     if failure.suspects and not agrees(confidence, truth, 1e-3):
         raise failure
     label = "Your confidence is the probability of the label. Use that of the model's own answer."
+    among = "You look up the confidences of all the rows by positions among the mistakes."
+    misplaced = chances[np.searchsorted(np.sort(world.planted), expected)].max(axis=1)
     with case("As `confidence`, with the right `rows`", credit=1):
         expect_close(
             confidence,
             truth,
-            mistakes=[Mistake(chances[expected, y[expected]], label, name="label-probability")],
+            mistakes=[
+                Mistake(chances[expected, y[expected]], label, name="label-probability"),
+                Mistake(misplaced, among, name="confidence-of-other-rows"),
+            ],
             otherwise="Is it the probability of the model's own answer, in the order of `rows`?",
             rtol=1e-3,
         )

@@ -43,6 +43,8 @@ def _mistakes(
     yield Mistake(through(scores * np.sqrt(units)), root, name="sd-as-variance")
     yield Mistake(through(scores * units), "You centre, but never divide.", name="only-centred")
     yield Mistake(through(new / units), "You divide, but never centre.", name="not-centred")
+    late = "You divide by the SD and then subtract the raw mean. Is it `Rescaling`'s `offset`?"
+    yield Mistake(through(new / units - (new - scores * units)), late, name="centred-last")
 
 
 @chapter.exercise(points=2)
