@@ -943,6 +943,16 @@ def politics_briefly(X, labels):
     return politics(X, labels, nn.LogSoftmax(1), n_steps=60).eval()
 
 
+@wrong("fit_politics", score=0, mistake="no-step")
+def politics_without_a_step(X, labels):
+    model = nn.Sequential(Net([6, 10, 10, 3]), nn.LogSoftmax(1))
+    optimiser = torch.optim.Adam(model.parameters(), lr=0.02)
+    for _ in range(10):
+        optimiser.zero_grad()
+        F.nll_loss(model(X), labels).backward()
+    return model.eval()
+
+
 @wrong("fit_politics", score=2.5, mistake="returned-in-training-mode")
 def politics_left_training(X, labels):
     return politics(X, labels, nn.LogSoftmax(1), n_steps=60)
@@ -1107,6 +1117,24 @@ def prices_with_a_column_on_a_new_index(train):
 def prices_of_raw_inputs(train):
     columns, _, price = pricing(train, n_steps=3)
     return lambda table: price(one_hot(table, columns))
+
+
+@wrong("fit_prices", score=0, mistake="predict-does-not-scale")
+def prices_of_raw_codes(train):
+    colors = {color: code for code, color in enumerate("JIHGFED")}
+
+    def raw(table):
+        return tensor(np.column_stack([np.log(table["carat"]), table["color"].map(colors)]))
+
+    X, y = raw(train), tensor(np.log(train[["price"]]))
+    model = descend(Net([2, 16, 1]), (X - X.mean(0)) / X.std(0), y, F.mse_loss, 3, 0.02)
+    return lambda table: model(raw(table))[:, 0].exp()
+
+
+@wrong("fit_prices", score=0, mistake="grades-left-out")
+def prices_by_weight_alone(train):
+    predict = predictor(train.assign(cut="Good", color="G", clarity="SI1"))
+    return lambda table: predict(table.assign(cut="Good", color="G", clarity="SI1"))
 
 
 @wrong("fit_prices", score=0, mistake="inputs-not-scaled")

@@ -77,12 +77,14 @@ def _expect_log_probabilities(output: Array) -> None:
 def _mistakes(facts: probes.Facts, X: Array, labels: Array, output: Array) -> Iterator[Mistake]:
     """On the training rows. A mistake's value says whether it fits."""
     yield from training_mistakes(facts, X, _centred(output))
-    steps = f", after {facts['steps']:,} step(s) of an optimiser" if facts["steps"] else ""
+    idle = "No PyTorch optimiser takes a step. Do you call `step()`, with its brackets?"
+    yield Mistake(not facts["steps"], idle, name="no-step")
     yield Mistake(
         np.mean(output.argmax(axis=1) == labels) < TARGET,
-        f"Your network misses the target even on the people it was trained on{steps}. Print the "
-        "loss as you train. Is it still falling, so that you need more steps or a higher rate? "
-        "Does it jump about, so that you need a lower rate?",
+        "Your network misses the target even on the people it was trained on, after "
+        f"{facts['steps']:,} step(s) of an optimiser. Print the loss as you train. Is it still "
+        "falling, so that you need more steps or a higher rate? Does it jump about, so that you "
+        "need a lower rate?",
         name="underfitted",
     )
 

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -39,8 +39,8 @@ from simfirst.exercises.ch13.shared import (
 TARGET, PASSABLE = 0.77, 0.60
 N_TRAIN, N_NEW = 4000, 10_000
 GRADES = ["cut", "color", "clarity"]
-# Standardised columns are centred near 0, and the raw `depth` and `table` near 60.
-CENTRED, RAW = 3, 20
+# Standardised columns are centred near 0, ordinal codes near 3, and `depth` and `table` near 60.
+CODED, RAW = 2.5, 20
 
 
 @functools.cache
@@ -116,9 +116,10 @@ def _expect_same_in_any_table(jeweller: _Jeweller, predicted: Array) -> None:
 
 
 def _mistakes(
-    trained: probes.Facts, stock: pd.DataFrame, predicted: Array, prices: Array
+    trained: probes.Facts, jeweller: _Jeweller, predicted: Array, prices: Array
 ) -> Iterator[Mistake]:
     """A mistake's value says whether it fits."""
+    stock = jeweller.stock
     is_log = _share_close(np.exp(predicted.clip(max=30)), prices) > 0.3
     yield Mistake(is_log, "These are log prices. Undo the log.", name="log-prices")
     inputs = np.column_stack([_design(stock), stock["carat"]])
@@ -138,6 +139,10 @@ def _mistakes(
     is_shifted = abs(np.log(factor)) > 0.2 and _share_close(predicted * factor, prices) > PASSABLE
     other = "Your prices are all off by one factor. Do you learn from the argument `train`?"
     yield Mistake(is_shifted, other, name="other-currency")
+    regraded = replace(jeweller, stock=stock.assign(**{g: stock[g].array[::-1] for g in GRADES}))
+    blind = "Your prices stay the same when we change cut, color and clarity. Are they inputs?"
+    is_blind = passes(regraded.expect_same, predicted, np.arange(N_NEW))
+    yield Mistake(is_blind, blind, name="grades-left-out")
 
 
 @chapter.exercise(points=3)
@@ -161,10 +166,10 @@ def check_fit_prices(answer: Answer, rng: Generator) -> Steps:
         text = "Your `predict` calls no `nn.Module`. The prices should come from a network."
         raise NotYet(text, name="no-network")
     with diagnosed(
-        "Your network is trained on centred inputs, but `predict` gives it raw ones. Scale them "
-        "in the same way.",
+        "Your network is trained on centred inputs, but `predict` gives it ones that are far from "
+        "zero. Scale them in the same way.",
         name="predict-does-not-scale",
-        when=lambda _: (trained["offset"] or RAW) < CENTRED and (priced["offset"] or 0) > RAW,
+        when=lambda _: (priced["offset"] or 0) > max(CODED, 4 * (trained["offset"] or RAW)),
     ):
         predicted = _prices(priced, N_NEW)
         expect_repeatable(predicted, _prices(jeweller.ask(stock), N_NEW))
@@ -184,5 +189,5 @@ def check_fit_prices(answer: Answer, rng: Generator) -> Steps:
                 otherwise="Do you take logs of price and carat, and standardise the inputs and "
                 "the outcome? Are the grades in order, or one-hot? Has the loss levelled off?",
                 by_chance=True,
-            ).weigh(_mistakes(trained, stock, predicted, prices), bool)
+            ).weigh(_mistakes(trained, jeweller, predicted, prices), bool)
     yield Earned(1.5, scores)

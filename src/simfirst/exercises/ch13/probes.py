@@ -217,7 +217,7 @@ def watched(function: Function, arguments: dict[str, Any]) -> Facts:
         seen["used_module"] = True
         if seen["offset"] is None and isinstance(module, nn.Linear):
             for X in inputs[:1]:
-                if isinstance(X, Tensor) and X.numel():
+                if isinstance(X, Tensor) and X.numel() and len(X) > 1:  # One row has no centre.
                     seen["offset"] = float(X.detach().float().mean(0).abs().max())
 
     given = {k: _tensor(v) if isinstance(v, np.ndarray) else v for k, v in arguments.items()}
