@@ -404,6 +404,24 @@ def leaks_by_doubling_the_future(make_features, sales, horizon):
     return found.index[found]
 
 
+def by_changed_day(make_features, sales, rows):
+    before, found = make_features(sales).fillna(0), set()
+    for day in range(len(sales)):
+        after = make_features(sales + 100 * (np.arange(len(sales)) == day)).fillna(0)
+        found |= set(before.columns[(after != before).iloc[rows(day)].any()])
+    return found
+
+
+@wrong("find_leaks", "tomorrow's sales", score=0, mistake="earlier-rows-unchecked")
+def leaks_from_the_changed_day_on(make_features, sales, horizon):
+    return by_changed_day(make_features, sales, lambda day: slice(day, day + horizon))
+
+
+@wrong("find_leaks", score=0, mistake="only-later-days")
+def leaks_before_the_changed_day(make_features, sales, horizon):
+    return by_changed_day(make_features, sales, lambda day: slice(day))
+
+
 @wrong("find_leaks", "One origin is not enough", score=1, mistake="too-few-origins")
 def leaks_at_one_origin(make_features, sales, horizon):
     return by_origin(make_features, sales, horizon, origins=[30])
@@ -645,6 +663,13 @@ def encode_by_one_hot(train, new, categorical, continuous):
     old = train[continuous].to_numpy()
     numbers = (new[continuous].to_numpy() - old.mean(0)) / np.where(old.std(0) > 0, old.std(0), 1)
     return torch.tensor(codes), torch.tensor(numbers, dtype=torch.float32)
+
+
+@wrong("encode", score=0, mistake="repeats-numbered")
+def encode_with_repeats(train, new, categorical, continuous):
+    books = {c: {value: i for i, value in enumerate(sorted(train[c]), 1)} for c in categorical}
+    codes = np.column_stack([new[c].map(books[c]).fillna(0).astype(int) for c in categorical])
+    return codes, ((new[continuous] - train[continuous].mean()) / train[continuous].std()).values
 
 
 @wrong("encode", "another's embedding", score=0, mistake="codes-from-new")

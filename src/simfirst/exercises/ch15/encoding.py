@@ -80,6 +80,10 @@ def _code_mistakes(old: Array, codes: Array, seen: Array) -> Iterator[Mistake]:
     met = "You number the values in the order in which they appear. Number them in sorted order."
     appearance = np.column_stack([rank[column] for rank, column in zip(ranks, codes.T)])
     yield Mistake(appearance, met, name="order-of-appearance")
+    rows = "You number the training rows, repeats included. Number the distinct values."
+    below, up_to = (compare(old, codes[:, None]).sum(1) for compare in (np.less, np.less_equal))
+    for place in (below + 1, up_to):
+        yield Mistake(place * (codes > 0), rows, name="repeats-numbered")
     as_text = np.column_stack([codes[:, 0], np.array([0, 1, 4, 5, 2, 3])[codes[:, 1]]])
     yield Mistake(as_text, "You sort numbers as text, so 10 comes before 2.", name="sorted-as-text")
 

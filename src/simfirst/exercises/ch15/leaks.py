@@ -53,7 +53,9 @@ def _lagged(days: int, horizon: int) -> _Feature:
 def _plain(horizon: int) -> Features:
     lags = {"old": horizon + 3, "own": 0, "yesterday": 1, "origin": horizon, "fresh": horizon - 1}
     weekday = _Feature(lambda s: _day(s) % 7, False, "the weekday")
-    return {"weekday": weekday} | {key: _lagged(days, horizon) for key, days in lags.items()}
+    lagged = {key: _lagged(days, horizon) for key, days in lags.items()}
+    tomorrow = _Feature(lambda s: np.r_[s[1:], 0], True, "tomorrow's sales")
+    return {"weekday": weekday, **lagged, "tomorrow": tomorrow}
 
 
 def _subtle(horizon: int, rng: Generator) -> Features:
@@ -87,10 +89,14 @@ def _mistakes(features: Features, misjudged: set[str]) -> Iterator[Mistake]:
     yield Mistake(misjudged == leaking, nothing, name="finds-nothing")
     everything = (
         "You accuse every feature that depends on sales. Do you compare only the days up to origin "
-        "+ horizon? Later ones may move."
+        "+ horizon? Later ones may move. Does each trial start from a fresh copy of `sales`?"
     )
     yield Mistake(misjudged == honest - {"weekday"}, everything, name="all-days-compared")
-    horizon = "You find only a leak of the day's own sales. Do you use `horizon`?"
+    later = "You find only a leak from later days. Do you compare all days up to origin + horizon?"
+    yield Mistake(misjudged == leaking - {"tomorrow"}, later, name="only-later-days")
+    earlier = "You miss a leak from a later day. Do you compare the rows before a changed day too?"
+    yield Mistake(misjudged == {"tomorrow"}, earlier, name="earlier-rows-unchecked")
+    horizon = "You find no leak from the days just before a row's own. Do you use `horizon`?"
     yield Mistake(misjudged == {"yesterday", "fresh"}, horizon, name="horizon-ignored")
     fresh = "You allow one day too many. The day after the origin is not known."
     yield Mistake(misjudged == {"fresh"}, fresh, name="one-day-lenient")
