@@ -30,6 +30,12 @@ def pca_by_regression_on_scores(train, new, k):
     return (loadings @ codes).T + train.mean(axis=0)
 
 
+@wrong("pca_rebuild", score=0, mistake="correlation-matrix")
+def pca_of_correlations(train, new, k):
+    kept, centre = np.linalg.eigh(np.corrcoef(train.T))[1][:, -k:], train.mean(axis=0)
+    return (new - centre) @ kept @ kept.T + centre
+
+
 @wrong("pca_rebuild", "never centre", score=0, mistake="never-centred")
 def pca_uncentred(train, new, k):
     kept = directions_of(train)[:, -k:]
@@ -131,6 +137,12 @@ def attention_token_by_token(tokens, Wq, Wk, Wv):
         return np.average(sequence @ Wv, axis=0, weights=np.exp(scores - max(scores)))
 
     return [[output(token, sequence) for token in sequence] for sequence in tokens]
+
+
+@wrong("self_attention", score=0, mistake="averaged-twice")
+def attention_with_a_mean(tokens, Wq, Wk, Wv):
+    scores = tokens @ Wq @ (tokens @ Wk).swapaxes(1, 2) / np.sqrt(Wq.shape[1])
+    return (special.softmax(scores, axis=2)[..., None] * (tokens @ Wv)[:, None]).mean(axis=2)
 
 
 @wrong("self_attention", "not scaled", score=1, mistake="unscaled")
@@ -430,6 +442,13 @@ def null_by_shuffled_weights(a, b, rng, n_perm):
     return (weights @ cells).clip(0).sum(), (dealt @ cells).clip(0).sum(axis=1)
 
 
+@wrong("distance_and_null", score=2, mistake="rows-in-both-sets")
+def null_from_two_whole_shuffles(a, b, rng, n_perm):
+    pooled, n = np.r_[a, b], len(a)
+    deals = [(rng.permutation(pooled)[:n], rng.permutation(pooled)[n:]) for _ in range(n_perm)]
+    return variation(a, b), np.array([variation(*deal) for deal in deals])
+
+
 @wrong("distance_and_null", "equals the observed", score=1, mistake="never-mixed")
 def null_shuffled_within(a, b, rng, n_perm):
     null = [variation(rng.permutation(a), rng.permutation(b)) for _ in range(n_perm)]
@@ -655,6 +674,14 @@ def copies_by_shift_matrices(images, labels):
     _, h, w = images.shape
     copies = [np.eye(h, k=down) @ images @ np.eye(w, k=across) for down, across in MOVES]
     return np.vstack(copies), np.hstack([labels] * 5)
+
+
+@wrong("shifted_copies", score=0, mistake="one-array-for-all")
+def copies_in_one_array(images, labels):
+    up = down = west = east = np.zeros_like(images)
+    up[:, :-1], down[:, 1:] = images[:, 1:], images[:, :-1]
+    west[..., :-1], east[..., 1:] = images[..., 1:], images[..., :-1]
+    return np.vstack([images, up, down, west, east]), np.tile(labels, 5)
 
 
 @wrong("shifted_copies", "comes back at the other", score=0, mistake="wraps-round")

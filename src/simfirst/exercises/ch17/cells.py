@@ -96,7 +96,7 @@ def _divergence_mistakes(p: Array, q: Array, truth: float) -> Iterator[Mistake]:
     for value in (of_counts, truth * q.sum()):
         yield Mistake(value, "You use counts. Divide each array by its own total.", name="counts")
     for total in (p.sum(), q.sum(), p.sum() + q.sum(), len(p)):
-        shared = "One divisor serves both of your arrays. Divide each by its own total."
+        shared = "You give `f` the ratio of the counts. Divide each array by its own total first."
         yield Mistake(of_counts / total, shared, name="one-total-for-both")
     yield Mistake(terms @ ratio, "You weight by p. The weights are q.", name="weighted-by-p")
     upside = "Your ratio is q over p. Give `f` the ratio of p to q."

@@ -92,6 +92,7 @@ def _judge_null(answer: Answer, rng: Generator, p: Array, q: Array) -> None:
             "the two parts of that shuffle?",
             name="constant-null",
         )
+    _expect_no_row_in_both(answer, rng)
     mean, sd = _moments(p + q, p.sum())
     halves = "You deal two equal halves. The bias depends on the sizes, so keep them."
     twice = "Your null is twice as large as it should be. Is it halved, as `distance` is?"
@@ -116,17 +117,20 @@ def _judge_null(answer: Answer, rng: Generator, p: Array, q: Array) -> None:
         )
 
 
-def _judge_deals(answer: Answer, rng: Generator) -> None:
-    """On rows so few that every distance which a deal can give is known."""
+def _expect_no_row_in_both(answer: Answer, rng: Generator) -> None:
     _, null = _run(answer, np.arange(5), np.arange(5, 12), rng, 30)
-    if null.min() < 1 - 1e-6:
+    if not agrees(null, null[0]):
         raise NotYet(
-            "When every row has a cell of its own, any deal gives a distance of 1, but yours go "
-            f"down to {show(null.min(), 2)}. Can a row land in both sets? Do you draw with "
-            "replacement, or shuffle separately for each set?",
+            "When every row has a cell of its own, any deal gives a distance of 1, but yours run "
+            f"from {show(null.min(), 2)} to {show(null.max(), 2)}. Can a row land in both sets? Do "
+            "you draw with replacement, or shuffle separately for each set?",
             name="rows-in-both-sets",
             credit=1,
         )
+
+
+def _judge_deals(answer: Answer, rng: Generator) -> None:
+    """On rows so few that every distance which a deal can give is known."""
     _, null = _run(answer, np.array([0, 1]), np.array([0, 0, 1]), rng, 60)
     if not np.isclose(null[:, None], [1 / 6, 2 / 3, 1]).any(axis=1).all():
         raise NotYet(

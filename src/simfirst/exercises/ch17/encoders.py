@@ -80,6 +80,12 @@ def _pca_mistakes(train: Array, new: Array, k: int, truth: Array, seen: Array) -
     yield Mistake(
         _through(train / spread, new / spread, k) * spread, scaled, 1, name="standardised"
     )
+    yield Mistake(
+        _through((train - centre) / spread, new - centre, k) + centre,
+        "Your directions are those of the correlation matrix, which rescales the columns. Use the "
+        "covariances.",
+        name="correlation-matrix",
+    )
     # What a projection drops is at right angles to what it keeps.
     if not agrees(seen, centre, 0, 1e-4) and agrees((seen - centre) @ (new - seen).T, 0, 0, 1e-3):
         yield Mistake(
@@ -161,6 +167,8 @@ def _attention_mistakes(text: _Text) -> Iterator[Mistake]:
         yield Mistake(scaled, f"Only your scale is off. {root}", 1, name="other-scale")
     late = "You divide by the root after the softmax. Scale the scores before it."
     yield Mistake(unscaled / np.sqrt(d), late, name="scaled-after-softmax")
+    again = "You divide by the number of tokens too. Weights that add up to 1 already average."
+    yield Mistake(text.averaged(text.odds) / t, again, name="averaged-twice")
     swapped = "Queries and keys are swapped: token i asks."
     yield Mistake(text.averaged(text.odds.swapaxes(1, 2)), swapped, name="queries-and-keys-swapped")
     for axis in (0, 1, (1, 2), None):

@@ -168,6 +168,12 @@ def _copy_mistakes(copies: Array, inks: Array, moves: list[tuple[int, int]]) -> 
         name="wraps-round",
     )
     yield Mistake(
+        not is_clean and flat.any(axis=1).all() and len(np.unique(flat, axis=0)) <= 2 * len(inks),
+        "Your versions of an image repeat one another. Do they share one array, as they do after "
+        "`up = down = ...`?",
+        name="one-array-for-all",
+    )
+    yield Mistake(
         flat.all() and any(len(set(copy)) < len(copy) for copy in flat),
         "The line that opens up repeats other pixels. Fill it with 0.",
         name="edge-repeated",
