@@ -152,3 +152,25 @@ def test_an_answer_must_draw_from_its_generator(run, says):
     checks.expect_uses_rng(lambda rng: rng.spawn(1)[0].random(), np.random.default_rng(0))
     with pytest.raises(NotYet, match=says):
         checks.expect_uses_rng(run, np.random.default_rng(0))
+
+
+def test_a_check_as_the_first_manual_showed_it_still_works():
+    chapter = Chapter()
+
+    @chapter.exercise(points=2, banned=ESTIMATORS)
+    def check_sample_range(answer, rng):
+        low, width = rng.uniform(1, 5, size=2)
+        x = low + width * rng.permutation([0, 1, *rng.random(8)])
+        mistakes = [checks.Mistake(low + width, "That is the maximum. Where do the values start?")]
+        checks.expect_close(answer.number(x), width, "With 10 values", mistakes=mistakes)
+        yield Earned(2, "Your range is right wherever the values start.")
+
+    def cell(function):
+        namespace = {"check": chapter.check, "sample_range": function}
+        return eval('check("sample_range", points=4)', namespace)
+
+    assert repr(cell(lambda x: x.max() - x.min())) == "4"
+    assert cell(lambda x: x.max()).mistake == "that-is-the-maximum-where-do-the-values"
+    shown = "as_parts as_number as_array agrees expect_within_error expect_mean expect_rate "
+    shown += "expect_distribution expect_uses_rng NotYet histogram curves Recorded Answer Steps"
+    assert set(shown.split()) <= set(checks.__all__)

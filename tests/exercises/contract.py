@@ -41,7 +41,9 @@ def assert_judged_rightly(chapter, sample, seed):
     assert verdict.cause and verdict.mistake == sample.mistake, context
     assert sample.says in verdict.message, context
     assert sample.score in (None, verdict.score), context
-    assert not re.search(r",\s*(,|\.(?!\.))|\s[,.]\s|  |\b(nan|inf)\b.*expected", verdict.message), context
+    assert not re.search(
+        r",\s*(,|\.(?!\.))|\s[,.]\s|  |\b(nan|inf)\b.*expected", verdict.message
+    ), context
     return verdict
 
 

@@ -9,7 +9,7 @@ import pytest
 from classroom import CHAPTER, blank, graded_from, make_course, mark, saved, solved, zipped
 from simfirst.errors import CourseError
 from simfirst.gradebook.records import Record
-from simfirst.gradebook.standing import Standing
+from simfirst.gradebook.standing import Hold, Standing
 from simfirst.grading.export import export
 from simfirst.lms import download, labels
 from simfirst.lms.sheet import read_sheet
@@ -178,8 +178,8 @@ def test_brightspace_times_are_read_on_a_twelve_hour_clock():
     assert times == [datetime(2026, 9, 20, *time) for time in [(0, 5), (9, 35), (13, 5)]]
 
 
-def filled(tmp_path, gradebook, column="", held_back=""):
-    student = Standing(Record("1", "graded", lms="canvas"), {"a": 13}, held_back=held_back)
+def filled(tmp_path, gradebook, column="", hold=None):
+    student = Standing(Record("1", "graded", lms="canvas"), {"a": 13}, hold=hold)
     sheet = read_sheet(written(tmp_path / "r.csv", f"Student,ID,{gradebook}"))
     return uploads.fill("canvas", sheet, [student], CHAPTER, 26, column).sheet.rows[-1][2:]
 
@@ -191,4 +191,4 @@ def test_the_column_is_never_guessed_and_totals_are_scaled_to_it(tmp_path):
     with pytest.raises(CourseError, match="--column"):
         filled(tmp_path, "HW 2 (5)\nA,1,7\n")
     assert filled(tmp_path, two, "hw 3") == ["", "50"]
-    assert filled(tmp_path, two, "hw 3", held_back="not yet marked") == ["", ""]
+    assert filled(tmp_path, two, "hw 3", hold=Hold.UNMARKED) == ["", ""]

@@ -14,7 +14,7 @@ from typing import Any
 # An edit can make a `while` endless, so a copy's calls may each spend only this long in one.
 _SECONDS = 0.3
 
-_OPERATORS = {
+_OPERATORS: dict[type, tuple[Any, ...]] = {
     ast.Add: ("+", ast.Sub, ast.Mult),
     ast.Sub: ("-", ast.Add, ast.Div),
     ast.Mult: ("*", ast.Div, ast.MatMult, ast.Add),
@@ -41,6 +41,7 @@ _CONFUSED = [
     *("append extend", "repeat tile", "train eval", "cov corrcoef", "ffill bfill", "norm t"),
 ]
 _REDUCTIONS = "sum mean std var min max argmin argmax sort argsort median norm cumsum quantile"
+_REDUCTIONS += " logsumexp softmax log_softmax percentile any all prod roll diff concatenate"
 _OPTIONS = {
     "axis": (_REDUCTIONS, (0, 1, -1)),
     "keepdims": (_REDUCTIONS, (True,)),
@@ -60,6 +61,10 @@ _STEPS = {
     "a factor": "2 * {0}",
     "a divisor": "{0} / 2",
     "a complement": "1 - {0}",
+    "a reciprocal": "1 / {0}",
+    "a copy": "{0}.copy()",
+    "a division by a total": "{0} / {0}.sum()",
+    "an axis": "{0}[:, None]",
 }
 
 Edits = Iterator[tuple[Any, str]]  # What to put in a node's place, and what to tell the student.
@@ -85,7 +90,8 @@ def _operators(node: Any, parent: Any, names: list[str]) -> Edits:
         field = {"ops": [other(), *node.ops[1:]]} if hasattr(node, "ops") else {"op": other()}
         yield _with(node, **field), f"Look at the `{symbol}` in {_quoted(node)}."
     if isinstance(node, ast.BinOp):
-        left, right = node.left, node.right
+        left: Any = node.left
+        right: Any = node.right
         if symbol in ("-", "/", "@"):
             yield _with(node, left=right, right=left), f"Look at the order in {_quoted(node)}."
         if symbol == "*" and getattr(right, "value", None) == 2:
@@ -94,11 +100,14 @@ def _operators(node: Any, parent: Any, names: list[str]) -> Edits:
         if isinstance(left, ast.BinOp) and not isinstance(left.op, ast.Pow) or symbol == "/":
             with contextlib.suppress(AttributeError):
                 yield _with(left, right=_with(node, left=left.right)), brackets
+        if all(isinstance(getattr(side, "op", None), ast.Pow) for side in (left, right)):
+            yield _with(left, left=_with(node, left=left.left, right=right.left)), brackets
         if isinstance(right, ast.BinOp):
             yield _with(right, left=_with(node, right=right.left)), brackets
     if isinstance(node, ast.Assign) and len(node.targets) == 1:
+        target: Any = node.targets[0]
         for operator in (ast.Add, ast.Sub):
-            update = ast.AugAssign(node.targets[0], operator(), node.value)
+            update = ast.AugAssign(target, operator(), node.value)
             yield update, "Look at the `=`: it throws the earlier value away."
     if isinstance(node, ast.AugAssign):
         yield ast.Assign([node.target], node.value), f"Look at the `{symbol}=`."
@@ -134,6 +143,8 @@ def _calls(node: Any, parent: Any, names: list[str]) -> Edits:
         for other in (other for other in family if other != word and word not in names):
             field = "attr" if isinstance(node, ast.Attribute) else "id"
             yield _with(node, **{field: other}), f"Look at `{word}`: is it the function you want?"
+    if isinstance(node, ast.Attribute) and _called(parent) != word:
+        yield ast.Call(node, [], []), f"Look at {_quoted(node)}: is it called?"
     if isinstance(node, ast.Call):
         given = [keyword.arg for keyword in node.keywords]
         for option, (functions, values) in _OPTIONS.items():
@@ -202,6 +213,7 @@ def _variables(node: Any, parent: Any, names: list[str]) -> Edits:
 
 def _places(node: ast.AST) -> Iterator[tuple[Any, Any, Any, Any]]:
     """Each node that can be edited, with its parent, and the container and key that hold it."""
+    holder: Any
     for field, value in ast.iter_fields(node):
         holder, keys = (
             (value, range(len(value))) if isinstance(value, list) else (vars(node), [field])
@@ -243,7 +255,7 @@ class Edited:
         names += [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
         maker: Any = ast.parse(f"def _make(_timer):\n    return {tree.name}")
         maker.body[0].body.insert(0, tree)
-        kinds = (_operators, _numbers, _calls, _blocks, _extra_steps, _variables, _missing_steps)
+        kinds = (_operators, _extra_steps, _numbers, _calls, _blocks, _variables, _missing_steps)
         for kind in kinds:
             for node, parent, holder, key in places:
                 for edit, advice in kind(node, parent, list(dict.fromkeys(names))):

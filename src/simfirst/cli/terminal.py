@@ -65,8 +65,8 @@ def show_class(graded: "list[Standing]", max_score: float) -> None:
 
 
 def show_held_back(standings: "list[Standing]") -> None:
-    for reason in dict.fromkeys(s.held_back.partition(":")[0] for s in standings if s.held_back):
-        names = [s.record.who for s in standings if s.held_back.startswith(reason)]
+    for reason in dict.fromkeys(s.hold for s in standings if s.hold):
+        names = [s.record.who for s in standings if s.hold is reason]
         listed = "; ".join(names[:5]) + ("; ..." if len(names) > 5 else "")
         say(f"Total left blank for {len(names)} ({reason}): {listed}")
 

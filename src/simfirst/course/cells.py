@@ -41,10 +41,8 @@ def having(notebook: NotebookNode, *roles: Role) -> list[NotebookNode]:
 
 def uses_a_check(test: str, notebook: NotebookNode) -> bool:
     """Whether a test cell calls one of the course's checks, which any cell may have imported."""
-    if CHECKS_IMPORT.search(test):
-        return True
     is_imported = any(CHECKS_IMPORT.search(cell.source) for cell in notebook.cells)
-    return is_imported and bool(CHECK_CALL.search(test))
+    return is_imported and bool(re.search(r"\bcheck\(", test))
 
 
 def new(kind: str, source: str, **fields: Any) -> NotebookNode:

@@ -1,6 +1,7 @@
 """Where a student stands: the gradebook's marks, read together with the record."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
 from nbgrader.api import Gradebook
@@ -12,10 +13,14 @@ from simfirst.gradebook import late, records, store
 from simfirst.gradebook.records import EARLIER_RELEASE, Record
 from simfirst.submissions.findings import doubt
 
-ATTENTION = "needs attention"
-UNMARKED = "not yet marked"
-MISSING = "nothing handed in"
-OUTDATED = "graded before a test changed; grade again"
+
+class Hold(StrEnum):
+    """Why there is no total yet."""
+
+    ATTENTION = "needs attention"
+    UNMARKED = "not yet marked"
+    MISSING = "nothing handed in"
+    OUTDATED = "graded before a test changed; grade again"
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,13 @@ class Standing:
     comments: dict[str, str] = field(default_factory=dict)
     late: str = ""
     penalty: float = 0
-    held_back: str = ""  # Why there is no total yet.
+    hold: Hold | None = None
+
+    @property
+    def held_back(self) -> str:
+        """The hold in words."""
+        waiting = ", ".join(sorted(name for name, mark in self.marks.items() if mark is None))
+        return f"{self.hold}: {waiting}" if self.is_unmarked else self.hold or ""
 
     @property
     def points(self) -> float:
@@ -35,16 +46,20 @@ class Standing:
 
     @property
     def total(self) -> float | None:
-        return None if self.held_back else max(0, self.points - self.penalty)
+        return None if self.hold else max(0, self.points - self.penalty)
 
     @property
     def is_unmarked(self) -> bool:
-        return self.held_back.startswith(UNMARKED)
+        return self.hold is Hold.UNMARKED
+
+    @property
+    def is_in_doubt(self) -> bool:
+        return self.hold is Hold.ATTENTION
 
     @property
     def needs_attention(self) -> bool:
         changed = any(self.marks.get(name, 0) is None for name in self.record.recheck)
-        return changed or self.held_back in (ATTENTION, OUTDATED)
+        return changed or self.hold in (Hold.ATTENTION, Hold.OUTDATED)
 
 
 def _still_holds(record: Record, assignment: Assignment) -> bool:
@@ -61,9 +76,9 @@ def standing(
     """`saved` is the notebook in the gradebook. Given `assignment`, its tests must be the same."""
     record = records.load(course, chapter, student)
     if record is not None and record.status == "attention" and saved is None:
-        return Standing(record, held_back=ATTENTION)
+        return Standing(record, hold=Hold.ATTENTION)
     if saved is None or (record is not None and record.status == "missing"):
-        return Standing(record or Record(student, "missing"), held_back=MISSING)
+        return Standing(record or Record(student, "missing"), hold=Hold.MISSING)
     record = record or Record.of(student, [doubt("This work has not been graded.")])
     marks = {}
     for grade in saved.grades:
@@ -71,17 +86,17 @@ def standing(
         stale = grade.name in record.recheck and grade.needs_manual_grade
         marks[grade.name] = None if unmarked or stale else float(grade.score)
     waiting = [name for name, mark in marks.items() if mark is None]
-    held_back = ""
+    hold = None
     if record.status == "attention" and (saved.flagged or waiting and not record.verdicts):
-        held_back = ATTENTION
+        hold = Hold.ATTENTION
     elif record.verdicts and assignment and not _still_holds(record, assignment):
-        held_back = OUTDATED
+        hold = Hold.OUTDATED
     elif waiting:
-        held_back = f"{UNMARKED}: {', '.join(sorted(waiting))}"
+        hold = Hold.UNMARKED
     comments = {comment.name: comment.manual_comment or "" for comment in saved.comments}
     how_late = late.in_words(late.seconds(saved, record))
     penalty = saved.late_submission_penalty or 0
-    return Standing(record, marks, comments, how_late, penalty, held_back)
+    return Standing(record, marks, comments, how_late, penalty, hold)
 
 
 def standings(course: Course, book: Gradebook, assignment: Assignment) -> list[Standing]:

@@ -41,20 +41,23 @@ class Run:
     graded: dict[str, str] = field(default_factory=dict)
 
 
-def is_better(new: Verdict, old: Verdict) -> bool:
+def _rank(verdict: Verdict) -> tuple[float, bool, bool]:
     """Of two verdicts with one score, the one that got as far as a result says more."""
-
-    def rank(verdict: Verdict) -> tuple[float, bool, bool]:
-        has_result = verdict.cause in (None, Cause.WRONG, Cause.CHANGED_ARGUMENT)
-        return verdict.score, has_result, verdict.state != "not attempted"
-
-    return rank(new) > rank(old)
+    has_result = verdict.cause in (None, Cause.WRONG, Cause.CHANGED_ARGUMENT)
+    return verdict.score, has_result, verdict.state != "not attempted"
 
 
-def may_try_again(assignment: Assignment, verdict: Verdict) -> bool:
-    """A hidden test judges one answer only, or a notebook could hold a guess for every option."""
-    is_hidden = cells.HIDDEN_TESTS in assignment.tests[verdict.exercise].source
-    return verdict.cause is not None and not (is_hidden and verdict.cause is Cause.WRONG)
+def replaces(new: Verdict, old: Verdict, assignment: Assignment, findings: list[Finding]) -> bool:
+    """Whether a second verdict on an exercise takes the place of the first.
+
+    A hidden test judges one answer only, or a notebook could hold a guess for every option.
+    """
+    if old.cause is Cause.WRONG and cells.HIDDEN_TESTS in assignment.tests[old.exercise].source:
+        if new.score > old.score:
+            text = f"`{old.exercise}` fails its hidden test, which another version of it passes."
+            findings.append(doubt(text))
+        return False
+    return _rank(new) > _rank(old)
 
 
 @dataclass
@@ -97,11 +100,6 @@ class Runner:
             first, versions = self._run.verdicts[name], self._versions(name)
             later = set().union(*map(syntax.sets, self._history[self._judged_after[name] :]))
             has_changed = later & reached_from([name], self._run.steps)
-            if not may_try_again(self.assignment, first):
-                if has_changed or len(versions) > 1:
-                    text = f"`{name}` or its helper has several versions; a hidden test judges one."
-                    self._run.findings.append(doubt(text, [name]))
-                continue
             if has_changed or "*" in later:
                 yield Step(test=name)
                 if self._run.verdicts[name] is not first:
@@ -126,7 +124,7 @@ class Runner:
             return
         best = versions[-1][0]
         for code, cell in reversed(versions[-MOST_VERSIONS:-1]):
-            if not may_try_again(self.assignment, before := self._run.verdicts[name]):
+            if not (before := self._run.verdicts[name]).cause:
                 break
             yield from (Step(code), Step(test=name))
             if self._run.verdicts[name] is not before:
@@ -169,7 +167,8 @@ class Runner:
                 "ends, or an array that is far too large?"
             )
             verdict, is_alive = tests.nothing(self.assignment, name, lost.cause, message), False
-        if name not in self._run.verdicts or is_better(verdict, self._run.verdicts[name]):
+        first = self._run.verdicts.get(name)
+        if first is None or replaces(verdict, first, self.assignment, self._run.findings):
             self._run.verdicts[name] = verdict
         self._judged_after[name] = len(self._history)
         return is_alive

@@ -8,7 +8,7 @@ from simfirst.checks import Cause, Verdict, display
 from simfirst.course import cells, syntax
 from simfirst.judge import conduct, plan
 from simfirst.judge.doubts import doubts
-from simfirst.judge.run import Run, Runner, is_better, may_try_again
+from simfirst.judge.run import Run, Runner, replaces
 from simfirst.submissions.findings import Finding, repair, that_count
 from simfirst.submissions.rebuild import Rebuilt
 
@@ -54,18 +54,15 @@ def score(rebuilt: Rebuilt, runner: Runner) -> Scored:
     runs = dict.fromkeys(assignment.tests, run)
     findings = [*rebuilt.findings, *run.findings]
     # A limit is met again in the same way, at the same cost, and is a doubt already.
-    open_ones = [
-        name
-        for name, verdict in run.verdicts.items()
-        if may_try_again(assignment, verdict) and verdict.cause is not Cause.LIMIT
-    ]
+    open_ones = [name for name, v in run.verdicts.items() if v.cause not in (None, Cause.LIMIT)]
     if open_ones and _may_differ(run, whole, written, rebuilt):
         second = runner.run(written)
         for name in open_ones:
-            if second.verdicts[name].score > run.verdicts[name].score:
-                findings.append(repair(f"`{name}` was graded with the cells as they were written."))
-            if is_better(second.verdicts[name], run.verdicts[name]):
+            old, new = run.verdicts[name], second.verdicts[name]
+            if replaces(new, old, assignment, findings):
                 runs[name] = second
+                if new.score > old.score:
+                    findings.append(repair(f"`{name}` was graded with the cells as written."))
 
     verdicts = {name: each.verdicts[name] for name, each in runs.items()}
     for name, verdict in verdicts.items():

@@ -23,6 +23,7 @@ _ON_DEMAND = (
 def for_assignment(assignment: Assignment) -> list[str]:
     """What its own cells import, and its chapter's probes. No module of checks is among them."""
     given = cells.having(assignment.master, "locked", "free", "answer")
+    given += [cell for name, cell in assignment.tests.items() if not assignment.is_judged(name)]
     modules = [m for c in given if c.cell_type == "code" for m in syntax.imported(c.source)]
     return _completed([*modules, *(f"{package}.probes" for package in assignment.packages)])
 
