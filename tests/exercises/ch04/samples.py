@@ -165,7 +165,7 @@ def decomposition_point_by_point(draw, fit, x_new, truth, rng, n_sims):
     return np.mean([[(np.mean(p) - t) ** 2, np.var(p)] for p, t in zip(at, truth)], axis=0)
 
 
-@wrong("bias_variance", "opposite biases cancel", score=0, mistake="squared-last")
+@wrong("bias_variance", "before you square", score=0, mistake="squared-last")
 def decomposition_squared_last(draw, fit, x_new, truth, rng, n_sims):
     fits = np.array([fit(*draw(rng))(x_new) for _ in range(n_sims)])
     return np.mean(fits - truth) ** 2, fits.var(axis=0).mean()
@@ -832,3 +832,29 @@ def curse_with_the_best_skill(skills, noise, rng, n_sims):
 def curse_with_standard_private_noise(skills, noise, rng, n_sims):
     public = rng.normal(skills, noise, (n_sims, len(skills)))
     return public.max(axis=1), rng.normal(skills[public.argmax(axis=1)])
+
+
+@wrong("holdout_r2", score=0, mistake="variance-of-misses")
+def r2_from_the_variance_of_the_misses(y_train, y_test, predictions):
+    return 1 - np.var(y_test - predictions) / _mse(y_test, y_train.mean())
+
+
+@wrong("bias_variance", score=0, mistake="squared-last")
+def bias_from_the_mean_size(draw, fit, x_new, truth, rng, n_sims):
+    fits = np.array([fit(*draw(rng))(x_new) for _ in range(n_sims)])
+    return np.abs(fits.mean(axis=0) - truth).mean() ** 2, fits.var(axis=0).mean()
+
+
+@wrong("cv_predict", score=0, mistake="models-averaged")
+def predictions_averaged_over_the_turns(fit, X, y, folds):
+    return np.mean([fit(X[train], y[train])(X) for train, _ in folds], axis=0)
+
+
+@wrong("screened_predict", score=1.5, mistake="test-rows-not-scaled")
+def screened_with_raw_test_rows(X, y, m, folds):
+    predictions = np.zeros(len(y))
+    for train, test in folds:
+        Z = stats.zscore(X[train])
+        kept = np.argsort(np.abs(Z.T @ y[train]))[-m:]
+        predictions[test] = LinearRegression().fit(Z[:, kept], y[train]).predict(X[test][:, kept])
+    return predictions

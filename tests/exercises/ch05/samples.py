@@ -760,12 +760,12 @@ def products_in_pandas(prostate):
     return product_errors(prostate, by_training_rows)
 
 
-@wrong("prostate_products", "all 97 men", score=0, mistake="scaled-on-all-rows")
+@wrong("prostate_products", "all 97 men", score=0, mistake="scaled-otherwise")
 def products_scaled_by_everyone(prostate):
     return product_errors(prostate, lambda table, _: (table - table.mean()) / table.std(ddof=0))
 
 
-@wrong("prostate_products", "all 97 men", score=0, mistake="scaled-on-all-rows")
+@wrong("prostate_products", "all 97 men", score=0, mistake="scaled-otherwise")
 def products_scaled_by_everyone_in_pandas(prostate):
     return product_errors(prostate, lambda table, _: (table - table.mean()) / table.std())
 
@@ -907,3 +907,27 @@ def choice_on_folds_from_sklearn(fit, X, y, lams, folds):
     from sklearn.model_selection import KFold
 
     return by_rule(fold_errors(fit, X, y, lams, list(KFold(len(folds)).split(X))), lams, stats.sem)
+
+
+@wrong("lasso_slope", score=1, mistake="standardised")
+def slope_for_the_standardised_x(x, y, lam):
+    return soft(np.mean(x / x.std() * y), lam) / x.std()
+
+
+@wrong("choose_lam", score=1.5, mistake="largest-error")
+def choice_of_the_largest_error(fit, X, y, lams, folds):
+    errors = fold_errors(fit, X, y, lams, folds)
+    means = errors.mean(axis=1)
+    within = means <= means.min() + stats.sem(errors[means.argmin()])
+    return errors, lams[within][means[within].argmax()]
+
+
+@wrong("prostate_products", "multiply first", score=0, mistake="scaled-otherwise")
+def products_of_standardised_columns(prostate):
+    eight = by_training_rows(prostate.drop(columns=["lpsa", "train"]), prostate["train"] == 1)
+    return product_errors(prostate.assign(**eight), lambda table, _: table)
+
+
+@wrong("prostate_products", score=0, mistake="products-only")
+def products_without_the_measurements(prostate):
+    return product_errors(prostate, lambda table, train: by_training_rows(table.iloc[:, 8:], train))

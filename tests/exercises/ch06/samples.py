@@ -718,3 +718,30 @@ def pension_given_the_family(pension):
 @wrong("pension_effect", score=0, mistake="no-constant")
 def pension_without_a_constant(pension):
     return eligibility(pension, "income + age + married - 1")
+
+
+@wrong("is_open", score=2, mistake="parents-off-the-path")
+def open_by_counting_parents(edges, path, controls):
+    graph = nx.DiGraph(edges)
+    return all(
+        controls & {b, *nx.descendants(graph, b)} if graph.in_degree(b) > 1 else b not in controls
+        for b in path[1:-1]
+    )
+
+
+@wrong("adjustment_set", "block it elsewhere", score=2, mistake="back-door-left-open")
+def controls_with_the_unseen_deleted(edges, x, y, unseen):
+    kept = [edge for edge in edges if unseen.isdisjoint(edge)]
+    return first_to_block(kept, x, y, not_downstream(edges, x, y, unseen), by_descendants)
+
+
+@wrong("adjusted_difference", score=0, mistake="zeros-averaged")
+def difference_by_multiplying(y, d, group):
+    masks = [group == label for label in np.unique(group)]
+    return sum(((y * d)[rows].mean() - (y * (1 - d))[rows].mean()) * rows.mean() for rows in masks)
+
+
+@wrong("pension_effect", score=0, mistake="intercept")
+def pension_by_the_first_coefficient(pension):
+    formula = "net_financial_assets ~ eligible + income + age + married"
+    return smf.ols(formula, pension).fit().params.iloc[0]

@@ -32,8 +32,9 @@ def _bias_mistakes(biases: Array, planted: float, variance: float) -> Iterator[M
     yield Mistake(variance, "That is the variance, which comes second.", 1, name="swapped")
     total = "That is bias² plus variance. Average the fits before you square."
     yield Mistake(planted + variance, total, name="total-error-as-bias")
-    late = "You average over the points before you square, so opposite biases cancel."
-    yield Mistake(biases.mean() ** 2, late, name="squared-last")
+    late = "You average over the points before you square. Square each point's bias first."
+    for size in (biases.mean(), np.abs(biases).mean()):
+        yield Mistake(size**2, late, name="squared-last")
     summed = "That is the sum over the points, not the mean."
     yield Mistake(planted * len(biases), summed, name="bias-summed")
     for size in (biases.mean(), -biases.mean(), np.abs(biases).mean()):

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from scipy import stats
+from scipy import special
 
 from simfirst.checks import (
     FALSE_ALARM,
@@ -186,21 +186,20 @@ def _expect_shuffled(answer: Answer, rng: Generator) -> None:
     if np.all(np.diff(folds) >= 0) or np.array_equal(folds[4:], folds[:-4]):
         raise NotYet(
             "Your rows are not shuffled before they are cut up: with n = 60 and k = 4, one fold "
-            f"starts {show(np.flatnonzero(folds == 0)[:6])}. `rng.permutation` returns a shuffled "
-            "copy, which you have to keep.",
+            f"starts {show(np.flatnonzero(folds == 0)[:6])}. Do you shuffle the rows themselves, "
+            "and not just the folds? `rng.permutation` returns a copy, which you have to keep.",
             name="not-shuffled",
         )
 
 
-def _tally(results: list[Any], n: int, k: int) -> Counter[Grouping]:
-    """With few rows the same result comes up again and again, and is read only once."""
-    read: dict[object, Grouping] = {}
+def _tally(results: list[Any], n: int, k: int, read: dict[object, Grouping]) -> Counter[Grouping]:
+    """With few rows the same result comes up again and again, so `read` remembers each."""
     tally: Counter[Grouping] = Counter()
-    for at, result in enumerate(results):
+    for result in results:
         try:
-            key: object = tuple(np.asarray(rows).tobytes() for pair in result for rows in pair)
+            key: object = tuple([np.asarray(rows).tobytes() for pair in result for rows in pair])
         except (TypeError, ValueError):
-            key = at
+            key = object()
         if key not in read:
             read[key] = _grouping(result, n, k)
         tally[read[key]] += 1
@@ -216,14 +215,16 @@ def _expect_no_favourites(answer: Answer, n: int, k: int, bias: float, rng: Gene
     repeats = [small] * (k - n_large) + [small + 1] * n_large + [n_large, k - n_large]
     ways = math.factorial(n) // math.prod(map(math.factorial, repeats))
     seen: Counter[Grouping] = Counter()
+    read: dict[object, Grouping] = {}
     # Batches go on until either that bias or fairness is ruled out.
     for _ in range(MOST_BATCHES):
-        seen += _tally(answer.each([(n, k, rng)] * round(8 / bias)), n, k)
+        seen += _tally(answer.each([(n, k, rng)] * round(8 / bias)), n, k, read)
         counts = np.array(sorted(seen.values(), reverse=True) + [0] * (ways - len(seen)))
-        statistic, p_value = stats.chisquare(counts)
-        if stats.ncx2.cdf(statistic, ways - 1, bias * counts.sum()) < MISSED:
+        # Pearson's chi-squared test, without the overhead of `scipy.stats`.
+        statistic = ways * counts.var() / counts.mean()
+        if special.chndtr(statistic, ways - 1, bias * counts.sum()) < MISSED:
             return
-        if p_value < FALSE_ALARM / MOST_BATCHES:
+        if special.chdtrc(ways - 1, statistic) < FALSE_ALARM / MOST_BATCHES:
             shares = 100 * counts / counts.sum()
             raise NotYet(
                 f"Your shuffle is not uniform. There are {ways} ways to group {n} rows into {k} "

@@ -9,6 +9,7 @@ from sklearn.feature_selection import SelectKBest, f_regression, r_regression
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from simfirst.checks import (
     MODEL_SELECTION,
@@ -103,6 +104,12 @@ def _expect_out_of_fold(answer: Answer, rng: Generator, sizes: list[int], y: Arr
             "All your predictions come from the last turn's model, which has seen most of the "
             "rows. In each turn, predict that turn's test rows, and keep the result.",
             name="last-model-only",
+        ),
+        Mistake(
+            X @ weights + np.mean([marks[train].sum() for train, _ in folds]),
+            "You average the predictions of every turn's model, though all but one have seen the "
+            "row. Use only the turn in which it is a test row.",
+            name="models-averaged",
         ),
         Mistake(
             expected * np.isin(np.arange(n), last_test),
@@ -232,6 +239,13 @@ def _screening_mistakes(X: Array, y: Array, m: int, folds: Folds) -> Iterator[Mi
     yield Mistake(slope, f"You use the slope {units}", 1.5, name="ranked-by-slope")
     raw = _by_library(X, y, m, folds, lambda X, y: abs(r_regression(X, y, center=False)))
     yield Mistake(raw, "Your correlations don't take off the means.", 1.5, name="not-centred")
+    unscaled = np.zeros(len(y))
+    for train, test in folds:
+        model = make_pipeline(SelectKBest(f_regression, k=m), StandardScaler(), LinearRegression())
+        model.fit(X[train], y[train])
+        unscaled[test] = model[-1].predict(model[0].transform(X[test]))
+    alike = "You standardise the training rows, but not the test rows. Treat both alike."
+    yield Mistake(unscaled, alike, 1.5, name="test-rows-not-scaled")
     for count in {m - 1, m + 1, 1} & set(range(1, X.shape[1] + 1)):
         kept = f"You keep {count} column(s), not {m}. Check the ends of your slice."
         yield Mistake(_by_library(X, y, count, folds), kept, 1.5, name="column-count")

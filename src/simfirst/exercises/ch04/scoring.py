@@ -41,6 +41,8 @@ def _r2_mistakes(y_train: Array, y_test: Array, misses: Array, truth: float) -> 
     level = y_train.mean()
     late = "You average the misses before you square them, so they cancel. Square first."
     yield Mistake(1 - (misses.mean() / (y_test.mean() - level)) ** 2, late, name="squared-last")
+    spread = "You take the variance of the misses, which ignores their mean. Average their squares."
+    yield Mistake(1 - left * misses.var() / error, spread, name="variance-of-misses")
     absolute = "You compare absolute errors. An MSE averages the squares."
     yield Mistake(1 - sum(abs(misses)) / sum(abs(y_test - level)), absolute, name="absolute")
     yield Mistake(

@@ -162,7 +162,8 @@ def _lasso_slips(world: World, seen: Array) -> Iterator[Mistake]:
     X, y, lam, n = world.X, world.y, world.lam, len(world.y)
     kept, variances = seen != 0, X.var(axis=0)
     if not kept.any():
-        empty = "All your slopes are zero. Is your threshold too high, or is no update stored?"
+        empty = "All your slopes are zero. Is your threshold too high, or is no update stored? "
+        empty += "Is `b` an array of integers, which cuts off decimals?"
         yield Mistake(seen, empty, name="all-zero")
         return
     prices = {"1/n of": lam / n, "1/(2n) of": lam / 2 / n, "twice": 2 * lam, "half": lam / 2}

@@ -147,6 +147,10 @@ def _slope_mistakes(x: Array, y: Array, lam: float, b: float, seen: float) -> It
         1,
         name="thresholded-after-dividing",
     )
+    scaled = (
+        "Your threshold is `lam` times the SD of `x`. Do you standardise `x`? Leave it as it is."
+    )
+    yield Mistake(at(lam * x.std()), scaled, 1, name="standardised")
     for factor, size in [(1 / n, "1/n of"), (0.5, "half of"), (2, "twice")]:
         level = f"Your threshold is {size} the right one. Use means, and note that the 2s cancel."
         yield Mistake(at(factor * lam), level, 1, name="penalty-size")

@@ -185,6 +185,12 @@ def _choice_mistakes(world: _RiggedFit) -> Iterator[Mistake]:
     limit = "Is your standard error at the best price: the SD of its folds, with k − 1, over √k?"
     lowest = f"That price has the lowest error, but a higher one is within the limit. {limit}"
     yield Mistake(lams[rises.argmin()], lowest, name="lowest-error")
+    # Where this differs from the right price it is also the smallest, so it has to come first.
+    yield Mistake(
+        lams[np.argmax(np.where(rises <= 1, rises, -1))],
+        "That price has the largest error within the limit. We want the largest price.",
+        name="largest-error",
+    )
     least = "That is the smallest price within the limit. We want the largest."
     yield Mistake(lams[rises <= 1].min(), least, name="smallest-price")
     low = f"Your limit is a little low. {limit}"

@@ -71,6 +71,12 @@ def _mistakes(study: _Study, labels: Array, truth: float) -> Iterator[Mistake]:
     )
     naive = y[d == 1].mean() - y[d == 0].mean()
     yield Mistake(naive, "That comparison ignores the groups.", name="groups-ignored")
+    yield Mistake(
+        np.mean(y * (2 * d - 1)),
+        "You divide each arm's sum by the size of the whole group. Do you multiply by `d`? That "
+        "leaves zeros in the mean, so pick the rows with a mask.",
+        name="zeros-averaged",
+    )
     turned = "Your sign is the wrong way round. Subtract the untreated from the treated."
     yield Mistake(-truth, turned, credit, name="sign")
     yield Mistake(

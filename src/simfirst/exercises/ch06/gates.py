@@ -112,7 +112,8 @@ def _gate_mistakes(cases: list[Case]) -> Iterator[Mistake]:
     yield Mistake(
         given(lambda case: case.is_open and not case.controls),
         "In your code, a control for a collider never opens it. Do you look only among its "
-        "descendants? `nx.descendants` leaves out the variable itself.",
+        "descendants? `nx.descendants` leaves out the variable itself. Or does an open collider "
+        "go on to your test for forks and pipes?",
         name="collider-stays-shut",
     )
     yield Mistake(
@@ -154,6 +155,14 @@ def _family_mistakes(cases: list[Case]) -> Iterator[Mistake]:
         "You let a control for a descendant shut a fork or a pipe. Descendants count only for "
         "colliders.",
         name="descendant-blocks",
+    )
+    crowded = [nx.DiGraph(case.edges).in_degree(case.path[1]) > 1 for case in cases]
+    below = [bool(c.controls & nx.descendants(nx.DiGraph(c.edges), c.path[1])) for c in cases]
+    yield Mistake(
+        np.where(crowded, below, True),
+        "You take any variable with two parents for a collider. Only the two arrows on the path "
+        "count.",
+        name="parents-off-the-path",
     )
     for kept in (nx.ancestors, lambda *at: nx.ancestors(*at) | nx.descendants(*at)):
         yield Mistake(

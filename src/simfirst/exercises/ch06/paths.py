@@ -138,6 +138,10 @@ class Problem:
             gates = reason(graph, path, controls, is_open=True)
             if left:
                 text = f"Your set leaves {told(path)} open. {gates}"
+                if self.unseen.intersection(path):
+                    text += " A path through an unseen variable counts too: block it elsewhere."
+                elif not controls:
+                    text += " Does your search for paths go against the arrows too?"
                 return NotYet(text, name="back-door-left-open", picture=shown(path))
             text = f"Your set opens {told(path)}, which was blocked. {gates}"
             return NotYet(text, name="collider-opened", picture=shown(path))
