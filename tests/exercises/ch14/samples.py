@@ -569,6 +569,18 @@ def random_split_untranslated(X, y, n_features, find_split, rng):
     return find_split(X[:, rng.choice(X.shape[1], n_features, replace=False)], y)
 
 
+@wrong("random_split", "in the order", score=0, mistake="feature-not-translated")
+def random_split_through_a_mask(X, y, n_features, find_split, rng):
+    columns = rng.choice(X.shape[1], n_features, replace=False)
+    position, threshold, loss = find_split(X[:, np.isin(range(X.shape[1]), columns)], y)
+    return NOTHING if position is None else (columns[position], threshold, loss)
+
+
+@wrong("random_split", "2 columns each time", score=0.5, mistake="column-count")
+def random_split_by_the_root_rule(X, y, n_features, find_split, rng):
+    return among(rng.choice(X.shape[1], int(X.shape[1] ** 0.5), replace=False), X, y, find_split)
+
+
 @wrong("random_split", "without replacement", score=0.5, mistake="with-replacement")
 def random_split_with_repeats(X, y, n_features, find_split, rng):
     return among(rng.choice(X.shape[1], n_features), X, y, find_split)
@@ -644,6 +656,16 @@ def boost_on_residuals(fit, gradient, X, y, X_new, rate, n_rounds):
 @wrong("boost", "afresh", score=0, mistake="stale-gradient")
 def boost_with_a_stale_gradient(fit, gradient, X, y, X_new, rate, n_rounds):
     return boosted(fit, lambda f: -gradient(y, f), X, X_new, y.mean(), rate, n_rounds, own_rate=0)
+
+
+@wrong("boost", "by the gradient itself", score=0, mistake="moves-by-the-gradient")
+def boost_stepping_by_the_target(fit, gradient, X, y, X_new, rate, n_rounds):
+    fitted, steps = np.full(len(y), y.mean()), []
+    for _ in range(n_rounds):
+        target = -gradient(y, fitted)
+        steps.append(rate * fit(X, target)(X_new))
+        fitted = fitted + rate * target
+    return y.mean() + np.cumsum(steps, axis=0)
 
 
 @wrong("boost", "start from zero", score=1, mistake="starts-at-zero")

@@ -95,6 +95,12 @@ def _later_mistakes(path: Callable[[float], Array], start: float, rate: float) -
         1.5,
         name="one-array-many-times",
     )
+    yield Mistake(
+        start + np.cumsum((1 - rate) ** np.arange(len(steps)))[:, None] * steps[0],
+        "You move the predictions for `X` by the gradient itself. Move them by what the fitted "
+        "model predicts for `X`, so that the next model can learn what this one missed.",
+        name="moves-by-the-gradient",
+    )
     alone = "Each row holds the start and one round's step. Add up the steps of all rounds so far."
     yield Mistake(start + steps, alone, 1, name="steps-not-added")
 

@@ -61,7 +61,8 @@ class Search:
         if owners != [feature]:
             raise NotYet(
                 f"You name feature {feature}, but your threshold belongs to column {owners[0]} of "
-                "`X`. `find_split` counts the columns it is handed: translate its number back.",
+                "`X`. `find_split` counts the columns it is handed. Do you translate its number "
+                "back, with those columns in the order in which it got them?",
                 name="feature-not-translated",
             )
         return feature
@@ -94,6 +95,9 @@ def check_random_split(answer: Answer, rng: Generator) -> Steps:
         if any(len(set(offer)) < len(offer) for offer in search.offers):
             twice = "You can draw a column twice. Draw without replacement."
             raise NotYet(seen, diagnosis=twice, name="with-replacement")
+        if len(sizes := set(map(len, search.offers))) == 1 and 1 < (size := sizes.pop()) < P:
+            count = f"You hand `find_split` {size} columns each time. Draw `n_features` of them."
+            raise NotYet(seen, diagnosis=count, name="column-count")
         raise NotYet(seen, otherwise="Does `find_split` see `n_features` different columns?")
     for feature, rank in enumerate(search.ranks):
         fair = "Is every set of `n_features` columns as likely as any other?"
