@@ -1,3 +1,4 @@
+import functools
 import itertools
 import math
 
@@ -411,6 +412,11 @@ def gradients_uncentred(model, X, x_mean, x_sd, y_sd):
     return slopes(model, X / x_sd) * y_sd / x_sd
 
 
+@wrong("input_gradients", "its own mean and SD", score=0, mistake="own-mean-and-sd")
+def gradients_standardised_afresh(model, X, x_mean, x_sd, y_sd):
+    return slopes(model, (X - X.mean(axis=0)) / X.std(axis=0)) * y_sd / x_sd
+
+
 @wrong("input_gradients", "of its own", score=0, mistake="rows-pooled")
 def gradients_averaged(model, X, x_mean, x_sd, y_sd):
     return slopes(model, (X - x_mean) / x_sd).mean(axis=0) * y_sd / x_sd
@@ -523,6 +529,13 @@ def contributions_of_the_last_tree(trees, row):
 def contributions_among_users(trees, row):
     each = per_tree(trees, row)
     return mean_root(trees), each.sum(axis=0) / np.maximum((each != 0).sum(axis=0), 1)
+
+
+@wrong("contributions", "average a feature's steps", score=0, mistake="mean-of-steps")
+def contributions_per_question(trees, row):
+    pairs = [pair for tree in trees for pair in steps(tree, row)]
+    counts = totals([(feature, 1) for feature, _ in pairs], len(row))
+    return mean_root(trees), totals(pairs, len(row)) / np.maximum(counts, 1)
 
 
 @wrong("contributions", "at the root", score=0, mistake="start-at-leaves")
@@ -739,7 +752,22 @@ def booster():
     return HistGradientBoostingRegressor(random_state=0)
 
 
+def once_per_table(gaps):
+    """Every seed begins with the same 54,000 stones, and one fit to them is enough."""
+    results = {}
+
+    @functools.wraps(gaps)
+    def remembered(diamonds):
+        key = pd.util.hash_pandas_object(diamonds).sum()
+        if key not in results:
+            results[key] = gaps(diamonds)
+        return results[key]
+
+    return remembered
+
+
 @right("colour_gaps")
+@once_per_table
 def gaps_by_the_library(diamonds):
     X, y, observed = coded(diamonds)
     curve = inspection.partial_dependence(booster().fit(X, y), X, ["color"], method="brute")
@@ -747,12 +775,14 @@ def gaps_by_the_library(diamonds):
 
 
 @right("colour_gaps")
+@once_per_table
 def gaps_with_other_codes_and_columns(diamonds):
     X, y, observed = coded(diamonds)
     return [observed, switched(booster(), X.iloc[:, ::-1] + 1, y, "color", 7, 1)]
 
 
 @wrong("colour_gaps", "Give every stone that colour", score=0, mistake="stones-selected")
+@once_per_table
 def gaps_among_stones_of_each_colour(diamonds):
     X, y, observed = coded(diamonds)
     fitted = booster().fit(X, y).predict(X)
@@ -760,6 +790,7 @@ def gaps_among_stones_of_each_colour(diamonds):
 
 
 @wrong("colour_gaps", "not for one average stone", score=0)
+@once_per_table
 def gaps_for_the_average_stone(diamonds):
     X, y, observed = coded(diamonds)
     pair = pd.DataFrame([X.mean()] * 2).assign(color=[0, 6])
@@ -767,6 +798,7 @@ def gaps_for_the_average_stone(diamonds):
 
 
 @wrong("colour_gaps", "brute", score=0, mistake="not-over-all-stones")
+@once_per_table
 def gaps_by_the_librarys_short_cut(diamonds):
     X, y, observed = coded(diamonds)
     curve = inspection.partial_dependence(booster().fit(X, y), X, ["color"])["average"][0]
@@ -774,28 +806,37 @@ def gaps_by_the_librarys_short_cut(diamonds):
 
 
 @wrong("colour_gaps", "Keep them all", score=0, mistake="rows-dropped")
+@once_per_table
 def gaps_without_repeated_rows(diamonds):
     X, y, observed = coded(diamonds.drop_duplicates())
     return observed, switched(booster(), X, y, "color", 6, 0)
 
 
 @wrong("colour_gaps", "J minus D", score=0, mistake="codes-reversed")
+@once_per_table
 def gaps_with_the_codes_reversed(diamonds):
     X, y, observed = coded(diamonds)
     return observed, switched(booster(), X, y, "color", 0, 6)
 
 
 @wrong("colour_gaps", "Both signs", score=0, mistake="opposite-sign")
+@once_per_table
 def gaps_backwards(diamonds):
     X, y, observed = coded(diamonds)
     return -observed, switched(booster(), X, y, "color", 0, 6)
 
 
 @wrong("colour_gaps", "logs first", score=0, mistake="log-of-means")
+@once_per_table
 def gaps_with_logs_last(diamonds):
     X, y, _ = coded(diamonds)
     means = np.log(diamonds.groupby("color")["price"].mean())
     return means["D"] - means["J"], switched(booster(), X, y, "color", 6, 0)
+
+
+@wrong("colour_gaps", "not for other rows", score=0)
+def gaps_half_typed_in(diamonds):
+    return coded(diamonds)[2], 0.487
 
 
 @wrong("colour_gaps", "other rows", score=0, mistake="ignores-the-table")

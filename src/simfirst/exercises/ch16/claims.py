@@ -15,7 +15,6 @@ from simfirst.checks import (
     Steps,
     expect_within_error,
     figure,
-    some_rows,
 )
 from simfirst.exercises.ch16 import chapter
 from simfirst.exercises.ch16.effects import workers
@@ -81,9 +80,11 @@ def check_course_effect(answer: Answer, rng: Generator) -> Steps:
 @chapter.exercise(points=2)
 def check_colour_gaps(answer: Answer, rng: Generator) -> Steps:
     diamonds = datasets.load("diamonds")
-    # Other rows alone would hardly move the modelled gap, so one colour gets dearer too.
-    drawn = some_rows(diamonds, rng, 0.06)
-    markup = np.where(drawn["color"] == "D", rng.uniform(1.2, 1.6), 1)
+    # Few rows make small, quick trees. Drawing by grade keeps an answer's list of grades complete.
+    drawn = diamonds.groupby(["color", "clarity"]).sample(6, random_state=rng)
+    drawn = drawn.sort_index().reset_index(drop=True)
+    # Other rows alone might not move the modelled gap, so one colour gets dearer too.
+    markup = np.where(drawn["color"] == "D", rng.uniform(2, 3), 1)
     drawn["price"] = (drawn["price"] * markup).astype(int)
     hint = "Return two differences in log price: `(observed, modelled)`."
     yield figure(lambda rows: answer.array(rows, shape=(2,), hint=hint), diamonds, drawn)

@@ -71,6 +71,14 @@ class Planted:
                 squared = "You differentiate a squared output. Differentiate the prediction itself."
                 value = share * self.output(Z) * slopes * factor
                 yield Mistake(value, squared, name="squared-output")
+        if len(X) > 1:
+            own = (
+                "You standardise `X` by its own mean and SD. The network knows `x_mean` and `x_sd`."
+            )
+            for spread in (X.std(axis=0), X.std(axis=0, ddof=1)):
+                for factor in (units, y_sd / spread):
+                    value = self.slopes((X - X.mean(axis=0)) / spread) * factor
+                    yield Mistake(value, own, name="own-mean-and-sd")
         centre = "You divide the features by `x_sd`, but don't subtract `x_mean` first."
         yield Mistake(self.slopes(X / x_sd) * units, centre, name="not-centred")
 

@@ -75,6 +75,8 @@ def _tree_mistakes(path: Path) -> Iterator[Mistake]:
         )
     late = "You credit each step to the child's feature. It belongs to the node that asked."
     yield Mistake(np.bincount(features[1:], steps[:-1], minlength=P), late, name="childs-feature")
+    uses = "You average a feature's steps. Add them up, and divide only by the number of trees."
+    yield Mistake(credit(steps) / credit(np.ones(len(steps))).clip(1), uses, name="mean-of-steps")
     latest = np.zeros(P)
     latest[features] = steps
     twice = "A feature can be asked about twice, and you keep its last step. Use `+=`, not `=`."
