@@ -81,6 +81,11 @@ def policy_left_sorted(uplift, cost, places):
     return (np.sort(uplift - cost)[::-1] > 0) & (np.arange(len(cost)) < places)
 
 
+@wrong("best_policy", "each person's rank", mistake="argsort-as-rank")
+def policy_with_positions_for_ranks(uplift, cost, places):
+    return (np.argsort(cost - uplift) < places) & (uplift > cost)
+
+
 @wrong("best_policy", "worth most", score=1, mistake="first-come")
 def policy_first_come(uplift, cost, places):
     return first_by(np.arange(len(cost)), uplift > cost, places)
@@ -211,6 +216,16 @@ def uplift_backwards(learner, y, d, X, X_new):
 @wrong("predict_uplift", "one arm only", score=0, mistake="fitted-to-everybody")
 def uplift_over_everybody(learner, y, d, X, X_new):
     return arms(learner, y, d, X, X_new)[1] - learner(X, y, X_new)
+
+
+@wrong("predict_uplift", "Leave those rows out", score=0, mistake="other-arm-zeroed")
+def uplift_by_multiplying(learner, y, d, X, X_new):
+    return learner(X, y * d, X_new) - learner(X, y * (1 - d), X_new)
+
+
+@wrong("predict_uplift", "a model of their own", score=0, mistake="untreated-mean")
+def uplift_over_the_untreated_mean(learner, y, d, X, X_new):
+    return learner(X[d == 1], y[d == 1], X_new) - y[d == 0].mean()
 
 
 @wrong("predict_uplift", "same rows", score=0, mistake="same-model-twice")
@@ -359,6 +374,12 @@ def dml_of_the_predictions(learner, y, d, X, folds):
 def dml_into_integers(learner, y, d, X, folds):
     chance = held_out(learner, X, d, folds).astype(d.dtype)
     return slope(y - held_out(learner, X, y, folds), d - chance)
+
+
+@wrong("double_ml", "predicted chance itself", score=0, mistake="chance-rounded")
+def dml_with_predicted_classes(learner, y, d, X, folds):
+    u, v = rests(learner, y, d, X, folds)
+    return slope(u, d - np.round(d - v))
 
 
 @wrong("double_ml", "`X` alone", score=0, mistake="model-sees-d")

@@ -39,7 +39,7 @@ def as_decisions(value: Any, n: int) -> Array:
     return as_array(value, (n,), hint=f"{wanted}.") == 1
 
 
-def _choice_mistakes(seen: Array, uplift: Array, cost: Array) -> Iterator[Mistake]:
+def _choice_mistakes(seen: Array, uplift: Array, cost: Array, places: int) -> Iterator[Mistake]:
     """Each value says whether the mistake describes the choice."""
     net, pays = uplift - cost, uplift > cost
 
@@ -57,6 +57,10 @@ def _choice_mistakes(seen: Array, uplift: Array, cost: Array) -> Iterator[Mistak
         few = "You rank rightly, but stop early. Can you use all of the `places`?"
         yield Mistake(not (seen & ~pays).any(), few, name="places-left-empty")
         return
+    ranks = "You read `np.argsort` as each person's rank. It lists positions, in sorted order."
+    yield Mistake(
+        np.array_equal(seen, pays & (np.argsort(-net) < places)), ranks, name="argsort-as-rank"
+    )
     front = "You treat the first rows. Is your result in sorted order, not that of the people?"
     yield Mistake(follows(-np.arange(len(net)), True), front, name="sorted-order")
     if (seen & ~pays).any():
@@ -84,7 +88,7 @@ def _expect_policy(answer: Answer, uplift: Array, cost: Array, places: int) -> N
                 f"Your choice gains {show(gain)} after costs; the best gains {show(best)}.",
                 otherwise="Do you compare each person's uplift with their own cost, and put each "
                 "decision in that person's own position?",
-            ).weigh(_choice_mistakes(seen, uplift, cost), bool)
+            ).weigh(_choice_mistakes(seen, uplift, cost, places), bool)
 
 
 @chapter.exercise(points=2)

@@ -39,7 +39,10 @@ def _parabolas(X: Array, target: Array, X_new: Array) -> Array:
     return new @ np.linalg.lstsq(known, target, rcond=None)[0]
 
 
-def _uplift_mistakes(off: Array, truth: Array, pooled: Array) -> Iterator[Mistake]:
+def _uplift_mistakes(
+    off: Array, truth: Array, y: Array, d: Array, X: Array, X_new: Array
+) -> Iterator[Mistake]:
+    pooled = _parabolas(X, y, X_new)
     backwards = "The sign is reversed: uplift is treated minus untreated."
     yield Mistake(-truth, backwards, 1, name="opposite-sign")
     for arm, level in [("treated", off + truth), ("untreated", off)]:
@@ -47,6 +50,12 @@ def _uplift_mistakes(off: Array, truth: Array, pooled: Array) -> Iterator[Mistak
     for value in (off + truth - pooled, pooled - off):
         everybody = "One of your models is fitted to everybody. Each should see one arm only."
         yield Mistake(value, everybody, name="fitted-to-everybody")
+    zeros = (
+        "You set the other arm's outcomes to 0, and the learner fits them. Leave those rows out."
+    )
+    yield Mistake(_parabolas(X, y * (2 * d - 1), X_new), zeros, name="other-arm-zeroed")
+    flat = "You subtract one mean for all the untreated. They need a model of their own."
+    yield Mistake(off + truth - y[d == 0].mean(), flat, name="untreated-mean")
     same = "All your uplifts are 0. Do both of your models see the same rows?"
     yield Mistake(0, same, name="same-model-twice")
 
@@ -85,7 +94,7 @@ def _expect_uplift(answer: Answer, rng: Generator, n: int, k: int, m: int) -> No
         as_array(result, (m,), mistakes=shapes),
         truth := X_new**2 @ extra - 2,
         "In a world without noise, which the learner can fit exactly",
-        mistakes=_uplift_mistakes(20 + X_new @ base, truth, _parabolas(X, y, X_new)),
+        mistakes=_uplift_mistakes(20 + X_new @ base, truth, y, d, X, X_new),
         otherwise="Does each model see the features and the outcomes of one arm only?",
         atol=1e-6,
     )
@@ -195,6 +204,11 @@ def _slope_mistakes(y: Array, d: Array, X: Array, folds: Folds) -> Iterator[Mist
     for slope in slopes(u, d - np.trunc(d - v)) + slopes(u, np.trunc(v)):
         cut = "Your predictions or residuals of `d` were cut to whole numbers. Store floats."
         yield Mistake(slope, cut, name="whole-numbers")
+    for slope in slopes(u, d - (d - v > 0.5)) + slopes(u, d - (d - v >= 0.5)):
+        rounded = (
+            "You round the predictions of `d` to 0 or 1. Subtract the predicted chance itself."
+        )
+        yield Mistake(slope, rounded, name="chance-rounded")
     for slope in slopes(y - _held_out(np.c_[X, d], y, folds), v):
         given = (
             "Your model of `y` is given `d`, and so absorbs the effect. It should see `X` alone."
