@@ -912,3 +912,28 @@ def pairs_of_first_stages(mothers):
 @wrong("boys_and_girls", "boys comes first", score=0, mistake="girls-first")
 def pairs_with_girls_first(mothers):
     return (pair_gaps(mothers, "weeks_worked") / pair_gaps(mothers, "more_than_two_children"))[::-1]
+
+
+@wrong("tsls", "Invert the whole matrix", score=2.5, mistake="entry-inverted")
+def tsls_inverts_one_entry(y, d, Z, W):
+    X = join(d - rest(d, join(Z, W)), W)
+    b = fit(X, y)
+    s2 = np.sum((y - join(d, W) @ b) ** 2) / (len(y) - len(b))
+    return b[0], np.sqrt(s2 / (X.T @ X)[0, 0])
+
+
+@wrong("two_colleges", "into one instrument", score=0, mistake="instruments-added")
+def colleges_added_together(card):
+    both = card["near_4yr_college"] + card["near_2yr_college"]
+    return colleges(card.assign(both=both), instruments=["both"])
+
+
+@wrong("two_colleges", "F is for `log_wage`", score=0, mistake="f-of-outcome")
+def colleges_with_f_of_the_outcome(card):
+    return colleges(card, f=lambda d, Z, W: f_statistic(card["log_wage"].to_numpy(), Z, W))
+
+
+@wrong("boys_and_girls", "its own first stage", score=0, mistake="first-stage-pooled")
+def pairs_over_one_first_stage(mothers):
+    first_stage = np.polyfit(mothers["same_sex"], mothers["more_than_two_children"], 1)[0]
+    return pair_gaps(mothers, "weeks_worked") / first_stage

@@ -712,3 +712,62 @@ def ira_with_a_line(pension):
     y, d, z, _ = ira_columns(pension)
     rest = z - np.polyval(np.polyfit(pension["income"], z, 1), pension["income"])
     return gap(y, z) / gap(d, z), (rest @ y) / (rest @ d)
+
+
+@wrong("type_shares", "counts always-takers as well", score=0, mistake="take-up-as-compliers")
+def shares_with_take_up_and_the_rest(d, z):
+    always, compliers = d[z == 0].mean(), d[z == 1].mean()
+    return always, compliers, 1 - always - compliers
+
+
+@wrong("complier_outcomes", "whole arm without the offer", score=0, mistake="whole-arm-as-base")
+def outcomes_from_the_control_arm(y, d, z):
+    return y[z == 0].mean(), y[z == 0].mean() + gap(y, z) / gap(d, z)
+
+
+@wrong("complier_effect", "not with `z`", score=2, mistake="two-step-se")
+def effect_taken_out_by_the_offer(y, d, z):
+    estimate = gap(y, z) / gap(d, z)
+    u = y - estimate * z
+    return estimate, np.hypot(stats.sem(u[z == 1]), stats.sem(u[z == 0])) / gap(d, z)
+
+
+@wrong("ate_bounds", "changed places", score=0, mistake="types-swapped")
+def bounds_with_the_types_swapped(y, d, z):
+    known = (y * d)[z == 1].mean() - (y * (1 - d))[z == 0].mean()
+    return known - (1 - d[z == 1].mean()), known + d[z == 0].mean()
+
+
+@wrong("ate_bounds", "by its share of its arm", score=0, mistake="means-not-weighted")
+def bounds_from_cell_means(y, d, z):
+    known = y[d + z == 2].mean() - y[d + z == 0].mean()
+    return known - d[z == 0].mean(), known + 1 - d[z == 1].mean()
+
+
+@wrong("stratified_late", "number who are treated", score=0, mistake="weighted-by-treated")
+def strata_weighted_by_the_treated(y, d, z, w):
+    lates = by_stratum(y, d, z, w)[0]
+    return np.average(lates, weights=[d[w == label].sum() for label in np.unique(w)])
+
+
+@wrong("stratified_late", "first stage of the pooled", score=0, mistake="first-stage-pooled")
+def strata_over_one_first_stage(y, d, z, w):
+    groups = [w == label for label in np.unique(w)]
+    return sum(rows.mean() * gap(y[rows], z[rows]) for rows in groups) / gap(d, z)
+
+
+def ira_in_bands(y, d, z, bands):
+    lates, shares, sizes, _ = by_stratum(y, d, z, bands)
+    return gap(y, z) / gap(d, z), np.average(lates, weights=shares * sizes)
+
+
+@wrong("ira_effect", "in thousands", score=0, mistake="pooled-twice")
+def ira_cut_in_dollars(pension):
+    bands = np.digitize(pension["income"], [20_000, 30_000, 40_000, 50_000, 75_000])
+    return ira_in_bands(*ira_columns(pension)[:3], bands)
+
+
+@wrong("ira_effect", "changed places", score=0, mistake="instrument-as-treatment")
+def ira_with_the_roles_swapped(pension):
+    y, d, z, bands = ira_columns(pension)
+    return ira_in_bands(y, z, d, bands)

@@ -823,3 +823,20 @@ def benefit_in_kentucky(injury, state):
 @wrong("benefit_effect", "with zeros", score=0, mistake="filled-with-zeros")
 def benefit_with_gaps_filled(injury, state):
     return benefit_fit(injury[injury["state"] == state].fillna(0))
+
+
+@wrong("placebo_rate", "changes only a copy", score=0, mistake="empty-law")
+def placebos_marked_in_a_copy(Y, t_stat, n_treated, rng, n_laws):
+    hits = 0
+    for units, start in choices(Y, n_treated, rng, n_laws):
+        D = np.zeros_like(Y)
+        D[units][:, start:] = 1
+        hits += abs(t_stat(Y, D)) > 1.96
+    return hits / n_laws
+
+
+@wrong("fuzzy_rd", "chose for themselves", score=0, mistake="as-treated")
+def fuzzy_with_a_line_for_each_treatment(y, d, x, cutoff, bandwidth):
+    near = np.abs(x - cutoff) <= bandwidth
+    X = np.column_stack([d, np.ones(len(d)), x - cutoff, d * (x - cutoff)])
+    return np.linalg.lstsq(X[near], y[near], rcond=None)[0][0]

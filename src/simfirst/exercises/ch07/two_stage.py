@@ -136,6 +136,12 @@ def _se_mistakes(sample: Sample, fit: Any) -> Iterator[Mistake]:
         "the fitted `d` in the inverse.",
         name="real-d-in-inverse",
     )
+    yield Mistake(
+        s / np.linalg.norm(first_stage.fittedvalues),
+        "You take 1 over an entry of the matrix. Invert the whole matrix first, and then pick "
+        "the entry.",
+        name="entry-inverted",
+    )
     partial = "Your residuals leave out the controls' part of `y`."
     for others in (without_controls, without_controls - without_controls.mean()):
         yield Mistake(with_residuals(others), partial, name="residuals-without-controls")

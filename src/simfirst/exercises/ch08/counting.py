@@ -99,7 +99,8 @@ def _share_mistakes(credit: float, t: Trial, truth: Array, seen: Array) -> Itera
 
     yield from _form_mistakes(t, credit)
     take_up = "Take-up in the offered arm counts always-takers as well as compliers."
-    yield Mistake([always, always + compliers, never], take_up, name="take-up-as-compliers")
+    for rest in (never, never - always):
+        yield Mistake([always, always + compliers, rest], take_up, name="take-up-as-compliers")
     one_sided = "You assume one-sided noncompliance, but here some are treated without the offer."
     yield Mistake([0, always + compliers, never], one_sided, name="no-always-takers")
     yield Mistake(

@@ -75,6 +75,10 @@ def _outcome_mistakes(t: Trial, truth: Array, seen: Array) -> Iterator[Mistake]:
     yield Mistake([mixed[0], truth[1]], never, name="with-never-takers")
     always = f"`untreated` is right, but `treated` holds always-takers. {UNMIX}"
     yield Mistake([truth[0], mixed[1]], always, name="with-always-takers")
+    arm = f"`untreated` is the mean of the whole arm without the offer, of every type. {UNMIX}"
+    base = pairs["intention-to-treat"][0]
+    for treated in (base + t.late, truth[1]):
+        yield Mistake([base, treated], arm, name="whole-arm-as-base")
     if t.shares.all():
         gaps = mixed - [t.y0[t.kind == NEVER].mean(), t.y1[t.kind == ALWAYS].mean()]
         for divisor in (1, share):
@@ -130,6 +134,17 @@ def _bound_mistakes(t: Trial, truth: Array, seen: Array) -> Iterator[Mistake]:
         "You allow for the never-takers only. The arm without the offer holds always-takers, "
         "whose untreated outcome is unknown too.",
         name="always-takers-forgotten",
+    )
+    yield Mistake(
+        truth + t.shares[ALWAYS] - t.shares[NEVER],
+        "The width is right, but the two types have changed places. Which type hides its "
+        "treated outcome, and which its untreated one?",
+        name="types-swapped",
+    )
+    yield Mistake(
+        truth - _ate_if(t, 0, 0) + np.diff(rival_pairs(t)["per-protocol"]),
+        f"The width is right, but the bounds are in the wrong place. {UNWEIGHTED}",
+        name="means-not-weighted",
     )
     equal = "Your two bounds are equal. The data leave the ATE open, so they must differ."
     yield Mistake([seen[0], seen[0]], equal, name="no-width")

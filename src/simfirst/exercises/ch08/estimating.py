@@ -116,7 +116,8 @@ def _se_mistakes(t: Trial, fit: Any) -> Iterator[Mistake]:
         yield Mistake(
             value / share,
             "Yours is the two-step standard error, which uses the spread of `y`, as if the share "
-            "of compliers were known exactly. Take the estimated effect out of `y` first.",
+            "of compliers were known exactly. Take the estimated effect out of `y` first: it "
+            "goes with `d`, not with `z`.",
             name="two-step-se",
         )
     offer = "Yours is the standard error of the intention-to-treat effect."
@@ -196,6 +197,9 @@ def _weighting_mistakes(strata: list[Trial]) -> Iterator[Mistake]:
         f"That is saturated 2SLS, which favours strata where the offer is near one half. {count}",
         name="saturated-2sls",
     )
+    by_treated = f"You weight each stratum's LATE by the number who are treated. {count}"
+    treated = np.array([s.d.sum() for s in strata])
+    yield Mistake(weighted(treated), by_treated, name="weighted-by-treated")
     alone = "That is the LATE of one stratum alone. Do you add up over the whole loop?"
     for late in lates:
         yield Mistake(late, alone, name="one-stratum")
@@ -213,6 +217,11 @@ def _strata_mistakes(t: Trial, truth: Array, seen: Array) -> Iterator[Mistake]:
         "That is the Wald ratio of the pooled data. The offer is random only within a stratum, so "
         "the pooled arms hold different people.",
         name="strata-ignored",
+    )
+    yield Mistake(
+        averaged["intention-to-treat"] / np.polyfit(t.z, t.d, 1)[0],
+        "You divide by the first stage of the pooled data. It too must be found within strata.",
+        name="first-stage-pooled",
     )
     line = _fit(t, np.column_stack([np.ones(len(t.w)), t.w])).params["endog"]
     number = "You control for `w` with a straight line, but its values are only labels."

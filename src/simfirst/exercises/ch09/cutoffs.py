@@ -137,7 +137,9 @@ def _fuzzy_mistakes(world: World) -> Iterator[Mistake]:
     yield Mistake(1 / world.effect, "Your ratio is upside down.", name="upside-down")
     product = "You multiply by the jump in `d`. Divide by it."
     yield Mistake(reduced * first, product, name="times-first-stage")
-    for value in (slope(y, d), slope(y, d, design.distance[design.near]), slope(*world.columns)):
+    distance = design.distance[design.near]
+    lines = [(), (distance,), (distance, distance * d), (distance, distance * above)]
+    for value in (*(slope(y, d, *controls) for controls in lines), slope(*world.columns)):
         yield Mistake(
             value,
             "You compare the treated with the untreated, who chose for themselves and differ. "

@@ -1,6 +1,5 @@
 """Two-way fixed effects, in balanced panels and in panels with gaps."""
 
-import time
 from collections.abc import Iterator
 from functools import partial
 
@@ -23,14 +22,15 @@ from simfirst.checks import (
     passes,
 )
 from simfirst.exercises.ch09 import chapter
-from simfirst.exercises.ch09.worlds import EFFECT, N_SHOWN, indicators, ranks, slope, unrelated
+from simfirst.exercises.ch09.worlds import EFFECT, indicators, ranks, slope, unrelated
 
 # A plain regression is allowed on columns that the student has made.
 READY_MADE = (
     Routine("a panel estimator (such as `PanelOLS`)", "linearmodels.panel.*", "*.iv.absorbing.*"),
     Routine("a model made from a formula (such as `smf.ols`)", "*models.*.from_formula"),
 )
-PATIENCE = 1  # Seconds for showing a wrong answer's bias.
+# For showing a wrong answer's bias. Few, because an answer may demean a thousand times over.
+N_WORLDS = 20
 
 
 def _panel(n_units: int, n_periods: int, *, gaps: bool) -> tuple[Array, Array, Array, Array]:
@@ -54,12 +54,8 @@ def _panel(n_units: int, n_periods: int, *, gaps: bool) -> tuple[Array, Array, A
 
 def _bias(answer: Answer, rng: Generator, gaps: bool) -> None:
     background, d, unit, period = _panel(10, 5, gaps=gaps)
-    # An answer may demean a thousand times over, so a slow one is tried in fewer worlds.
-    deadline = time.monotonic() + PATIENCE
-    results: list[object] = []
-    while len(results) < N_SHOWN and time.monotonic() < deadline:
-        worlds = background + EFFECT * d + rng.normal(size=(5, len(d)))
-        results += answer.each((y, d, unit, period) for y in worlds)
+    worlds = background + EFFECT * d + rng.normal(size=(N_WORLDS, len(d)))
+    results = answer.each((y, d, unit, period) for y in worlds)
     sd = 1 / float(np.linalg.norm(unrelated(d, indicators(unit), indicators(period))))
     kind = "with gaps in the panel" if gaps else "with a balanced panel"
     expect_unbiased(np.array([as_number(result) for result in results]), EFFECT, sd, kind)

@@ -30,7 +30,10 @@ def _expect_a_law(D: Array, shape: tuple[int, ...], n_treated: int) -> None:
         raise NotYet(form, name="not-a-table-of-flags")
     rows = D[D.any(axis=1)]
     if not len(rows):
-        nobody = "One of your laws treats nobody. Can its start lie beyond the last column of `Y`?"
+        nobody = (
+            "One of your laws treats nobody. Can its start lie beyond the last column of `Y`? Or "
+            "do you assign through two pairs of brackets? `D[units][...] = 1` changes only a copy."
+        )
         raise NotYet(nobody, name="empty-law")
     count = f"Asked for {n_treated} treated units, one of your laws has {len(rows)}."
     if len(rows) < n_treated:
