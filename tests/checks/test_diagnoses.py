@@ -190,6 +190,10 @@ def wrong_variable(x):
     return (centred * 0 + x**2).sum() / (len(x) - 1)
 
 
+def endless_when_edited(x):
+    return np.asarray(np.c_[x]).sum() * 0.3
+
+
 def two_slips(x):
     return np.abs(x + x.mean()).sum() / (len(x) + 5)
 
@@ -203,6 +207,7 @@ def two_slips(x):
         (returns_early, "Does `return total / (len(x) - 1)` belong inside it?"),
         (skips_the_first, "`total, at = 0, 1`"),
         (wrong_variable, "Look at `x`: is it the variable you mean?"),
+        (endless_when_edited, NOT_RECOGNISED),
         (two_slips, NOT_RECOGNISED),
     ],
 )

@@ -5,14 +5,19 @@ If a copy passes the check, the student can be told where to look, though not wh
 
 import ast
 import contextlib
+import functools
 import inspect
+import sys
 import textwrap
 import time
 from collections.abc import Callable, Iterator
+from types import FrameType
 from typing import Any
 
-# An edit can make a `while` endless, so a copy's calls may each spend only this long in one.
-_SECONDS = 0.3
+import numpy as np
+
+_CALL_SECONDS = 1
+_FILE = "<edited>"
 
 _OPERATORS: dict[type, tuple[Any, ...]] = {
     ast.Add: ("+", ast.Sub, ast.Mult),
@@ -168,14 +173,12 @@ def _blocks(node: Any, parent: Any, names: list[str]) -> Edits:
     if isinstance(node, ast.For | ast.While | ast.If) and len(node.body) > 1:
         first, *_, last = node.body
         yield [_with(node, body=node.body[:-1]), last], f"Does {_quoted(last)} belong inside it?"
-        if not isinstance(node, ast.While):
-            rest = _with(node, body=node.body[1:])
-            yield [first, rest], f"Does {_quoted(first)} belong inside it?"
+        yield [first, _with(node, body=node.body[1:])], f"Does {_quoted(first)} belong inside it?"
     siblings = getattr(parent, "body", None)
     if isinstance(siblings, list) and node in siblings:
         at = siblings.index(node)
         for before in siblings[:at] if isinstance(node, ast.For | ast.While) else ():
-            if isinstance(before, ast.Assign) and "_timer" not in ast.unparse(before):
+            if isinstance(before, ast.Assign):
                 inside = _with(node, body=[before, *node.body])
                 yield inside, f"Is it enough to run {_quoted(before)} once, before this loop?"
         if at and isinstance(node, ast.Assign | ast.AugAssign | ast.Expr):
@@ -244,16 +247,10 @@ class Edited:
         if not isinstance(tree, ast.FunctionDef) or function.__closure__:
             return
         tree.decorator_list = []
-        tree.body.insert(0, timer := ast.parse("_in_time = _timer()").body[0])
-        ours = set(ast.walk(timer))
-        nodes = [node for node in ast.walk(tree) if node not in ours]
-        for loop in [node for node in nodes if isinstance(node, ast.While)]:
-            loop.body.insert(0, tick := ast.parse("_in_time()").body[0])
-            ours.update(ast.walk(tick))
-        places = [place for place in _places(tree) if place[0] not in ours]
+        nodes, places = list(ast.walk(tree)), list(_places(tree))
         names = [node.arg for node in nodes if isinstance(node, ast.arg)]
         names += [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
-        maker: Any = ast.parse(f"def _make(_timer):\n    return {tree.name}")
+        maker: Any = ast.parse(f"def _make():\n    return {tree.name}")
         maker.body[0].body.insert(0, tree)
         kinds = (_operators, _extra_steps, _numbers, _calls, _blocks, _variables, _missing_steps)
         for kind in kinds:
@@ -267,21 +264,26 @@ class Edited:
                         yield copy, start + node.lineno - 1, lines[node.lineno - 1].strip(), advice
 
 
-def _timer() -> Callable[[], bool]:
-    deadline = time.monotonic() + _SECONDS
+def _bounded(function: Callable[..., Any], *args: Any) -> Any:
+    """An edit can make code run for ever, and so can an infinity that reaches LAPACK."""
+    deadline, previous = time.monotonic() + _CALL_SECONDS, sys.gettrace()
 
-    def in_time() -> bool:
+    def watch(frame: FrameType, event: str, _: Any) -> Any:
         if time.monotonic() > deadline:
-            raise RuntimeError("the edit made a loop that does not end")
-        return True
+            raise SystemExit("the edit made code that does not end")  # Few handlers catch this.
+        return watch if frame.f_code.co_filename == _FILE else None
 
-    return in_time
+    sys.settrace(watch)
+    try:
+        with np.errstate(divide="raise", over="raise"):
+            return function(*args)
+    finally:
+        sys.settrace(previous)
 
 
 def _compiled(maker: ast.Module, function: Callable[..., Any]) -> Any:
     made: dict[str, Any] = {}
     with contextlib.suppress(Exception):
-        code = compile(ast.fix_missing_locations(maker), "<edited>", "exec")
-        exec(code, function.__globals__, made)
-        return made["_make"](_timer)
+        exec(compile(ast.fix_missing_locations(maker), _FILE, "exec"), function.__globals__, made)
+        return functools.partial(_bounded, made["_make"]())
     return None

@@ -154,10 +154,15 @@ class Notebook:
             return self._objects[value.number]
 
         def given_function(*args: Any, **kwargs: Any) -> Any:
-            # What the check's own function calls is not the student's doing.
-            with banned.profiled(None) if sys.getprofile() else nullcontext():
-                args, kwargs = plain((args, kwargs), self._keep)
-                return plain(value(*args, **kwargs), self._live)
+            # What the check's own function does is not the student's doing, and is not watched.
+            tracer = sys.gettrace()
+            sys.settrace(None)
+            try:
+                with banned.profiled(None) if sys.getprofile() else nullcontext():
+                    args, kwargs = plain((args, kwargs), self._keep)
+                    return plain(value(*args, **kwargs), self._live)
+            finally:
+                sys.settrace(tracer)
 
         return given_function
 

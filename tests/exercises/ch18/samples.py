@@ -507,11 +507,15 @@ def _penalised(X, y, lam):
     return np.linalg.solve(X.T @ X + lam * np.eye(X.shape[1]), X.T @ y)
 
 
-@right("team_ratings")
-def ratings_by_centring(home, away, margin, n_teams, lam):
+def _ratings_by_centring(home, away, margin, n_teams, lam):
     X = _schedule(home, away, n_teams)
     ratings = _penalised(X - X.mean(axis=0), margin - margin.mean(), lam)
     return float(np.mean(margin - X @ ratings)), list(ratings)
+
+
+@right("team_ratings")
+def ratings_by_centring(home, away, margin, n_teams, lam):
+    return _ratings_by_centring(home, away, margin, n_teams, lam)
 
 
 @right("team_ratings")
@@ -536,12 +540,12 @@ def ratings_after_the_mean_margin(home, away, margin, n_teams, lam):
 
 @wrong("team_ratings", "signs are reversed", score=1.5, mistake="signs-reversed")
 def ratings_upside_down(home, away, margin, n_teams, lam):
-    return ratings_by_centring.function(away, home, margin, n_teams, lam)
+    return _ratings_by_centring(away, home, margin, n_teams, lam)
 
 
 @wrong("team_ratings", "even one that has not played", score=0)
 def ratings_for_the_teams_seen(home, away, margin, n_teams, lam):
-    return ratings_by_centring.function(home, away, margin, max(*home, *away) + 1, lam)
+    return _ratings_by_centring(home, away, margin, max(*home, *away) + 1, lam)
 
 
 @wrong("team_ratings", "sklearn", score=0)
@@ -630,9 +634,13 @@ def _game_by_game(week, home, away, margin, fit, first_week, known):
     return forecasts
 
 
+def _forward_game_by_game(week, *rest):
+    return _game_by_game(week, *rest, lambda game: week < week[game])
+
+
 @right("walk_forward")
 def forward_game_by_game(week, *rest):
-    return _game_by_game(week, *rest, lambda game: week < week[game])
+    return _forward_game_by_game(week, *rest)
 
 
 @right("walk_forward")
@@ -672,13 +680,13 @@ def forward_with_one_fit(week, home, away, margin, fit, first_week):
 def forward_in_order_of_week(week, home, away, margin, fit, first_week):
     order = np.argsort(week, kind="stable")
     columns = (column[order] for column in (week, home, away, margin))
-    return forward_game_by_game.function(*columns, fit, first_week)
+    return _forward_game_by_game(*columns, fit, first_week)
 
 
 @wrong("walk_forward", "whole numbers", score=2, mistake="whole-numbers")
 def forward_into_integers(week, home, away, margin, fit, first_week):
     forecasts = np.zeros_like(margin[week >= first_week])
-    forecasts[:] = forward_game_by_game.function(week, home, away, margin, fit, first_week)
+    forecasts[:] = _forward_game_by_game(week, home, away, margin, fit, first_week)
     return forecasts
 
 
@@ -784,8 +792,7 @@ def forward_adding_the_visitors(week, home, away, margin, fit, first_week):
     return np.array(out)
 
 
-@right("betting_record")
-def record_by_loop(forecast, spread, margin, threshold):
+def _record_by_loop(forecast, spread, margin, threshold):
     payouts = []
     for ours, his, actual in zip(forecast, spread, margin):
         if actual == his:
@@ -795,6 +802,11 @@ def record_by_loop(forecast, spread, margin, threshold):
         elif ours < his - threshold:
             payouts.append(100 if actual < his else -110)
     return payouts.count(100), payouts.count(-110), sum(payouts)
+
+
+@right("betting_record")
+def record_by_loop(forecast, spread, margin, threshold):
+    return _record_by_loop(forecast, spread, margin, threshold)
 
 
 @right("betting_record")
@@ -841,7 +853,7 @@ def record_at_home_only(forecast, spread, margin, threshold):
 
 @wrong("betting_record", "the loss that comes to 110", score=1.5, mistake="odds-reversed")
 def record_with_the_odds_reversed(forecast, spread, margin, threshold):
-    wins, losses, _ = record_by_loop.function(forecast, spread, margin, threshold)
+    wins, losses, _ = _record_by_loop(forecast, spread, margin, threshold)
     return wins, losses, 110 * wins - 100 * losses
 
 
@@ -892,25 +904,25 @@ def record_ignoring_the_spread(forecast, spread, margin, threshold):
 
 @wrong("betting_record", "fair bet", score=1.5, mistake="fair-bet")
 def record_at_even_odds(forecast, spread, margin, threshold):
-    wins, losses, _ = record_by_loop.function(forecast, spread, margin, threshold)
+    wins, losses, _ = _record_by_loop(forecast, spread, margin, threshold)
     return wins, losses, 100 * (wins - losses)
 
 
 @wrong("betting_record", "stake back", score=1.5, mistake="stake-as-profit")
 def record_with_the_stake(forecast, spread, margin, threshold):
-    wins, losses, _ = record_by_loop.function(forecast, spread, margin, threshold)
+    wins, losses, _ = _record_by_loop(forecast, spread, margin, threshold)
     return wins, losses, 210 * wins - 110 * losses
 
 
 @wrong("betting_record", "add the losses", score=1.5, mistake="losses-added")
 def record_with_two_minus_signs(forecast, spread, margin, threshold):
-    wins, losses, _ = record_by_loop.function(forecast, spread, margin, threshold)
+    wins, losses, _ = _record_by_loop(forecast, spread, margin, threshold)
     return wins, losses, 100 * wins - losses * -110
 
 
 @wrong("betting_record", "for a push", score=1.5, mistake="push-charged")
 def record_paying_for_pushes(forecast, spread, margin, threshold):
-    wins, losses, _ = record_by_loop.function(forecast, spread, margin, threshold)
+    wins, losses, _ = _record_by_loop(forecast, spread, margin, threshold)
     bets = np.sum(np.abs(forecast - spread) > threshold)
     return wins, losses, 100 * wins - 110 * (bets - wins)
 

@@ -256,7 +256,9 @@ def held_out(learner, X, target, folds):
     return stacked[np.argsort(np.concatenate([b for _, b in folds]))]
 
 
-cross_fit_then_unshuffle = right("cross_fit")(held_out)
+@right("cross_fit")
+def cross_fit_then_unshuffle(*args):
+    return held_out(*args)
 
 
 @right("cross_fit")
