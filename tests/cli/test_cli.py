@@ -23,6 +23,7 @@ from classroom import (
 )
 from simfirst.errors import CourseError
 from simfirst.grading.release import release
+from simfirst.kernels import sandbox
 from simfirst.student import workspace
 
 
@@ -132,3 +133,14 @@ def test_a_new_gradebook_needs_nothing_on_the_path_and_has_nbgraders_version(tmp
     monkeypatch.setenv("PATH", "")
     with make_course(tmp_path).gradebook() as book:
         assert book.db.execute(text("SELECT * FROM alembic_version")).all() == [(version,)]
+
+
+@pytest.mark.skipif(not sandbox.available(), reason="this computer offers no isolation")
+def test_check_is_confined_and_finds_the_files_beside_the_notebook(tmp_path):
+    (secret := tmp_path / "solutions.txt").write_text("42")
+    notebook = solved(loss=f"def loss(b, X, y):\n    return open({str(secret)!r}).read()")
+    cell(notebook, "ols").source = "%run helpers.py"
+    helpers = "import numpy as np\n" + cell(solved(), "ols").source
+    hand_in(tmp_path, "ann", helpers.encode(), "helpers.py")
+    output = command(tmp_path, "simfirst", "check", hand_in(tmp_path, "ann", notebook)).stdout
+    assert "PermissionError" in output and "Total: 16 of 18" in output

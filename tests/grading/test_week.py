@@ -1,6 +1,7 @@
 """The instructor's week: marks, regrades, exports and feedback."""
 
 import csv
+import os
 
 import nbformat
 import pytest
@@ -24,10 +25,13 @@ from classroom import (
 )
 from simfirst.errors import CourseError
 from simfirst.gradebook import records
+from simfirst.grading import workers
 from simfirst.grading.export import export
+from simfirst.grading.grader import Grader
 from simfirst.grading.release import release
 from simfirst.grading.workers import Workers
 from simfirst.judge.seeds import seeds_for
+from simfirst.kernels.processes import Processes
 from simfirst.reports import feedback
 
 WRONG = "def ols(X, y):\n    return np.ones(X.shape[1])"
@@ -179,3 +183,33 @@ def test_nbgraders_own_commands_use_the_same_steps(course):
     command(course.root, "nbgrader", "export")
     with (course.root / "grades.csv").open(newline="") as file:
         assert [row["score"] for row in csv.DictReader(file)] == ["", "15", ""]
+
+
+def test_an_assert_beside_a_check_reaches_the_students_names(course):
+    def add_assert(notebook):
+        test = cell(notebook, "check_ols")
+        line = "assert np.allclose(ols(np.eye(2), np.ones(2)), ONE), 'Set ONE.'"
+        test.source = test.source.replace('check("ols")', f'{line}\ncheck("ols")')
+
+    edit_source(course, add_assert)
+    graded = grade(course, {"ann": with_code("ONE = 1"), "bob": with_code("ONE = 2")})
+    assert [record.score for record in graded.values()] == [FULL, FULL - 3]
+    assert "Set ONE." in graded["bob"].verdicts["ols"]["message"]
+
+
+def test_where_there_is_no_fork_the_scores_are_the_same(course, monkeypatch):
+    monkeypatch.setattr(workers, "START_METHOD", "spawn")
+    course.settings.trust_submissions = True
+    hand_in(course.root / "in", "ann", solved(ols=WRONG))
+    assert (
+        graded_from(course, course.root / "in", processes=Processes(fork=False))["ann"].score == 17
+    )
+
+
+def test_a_judge_that_is_killed_does_not_stop_the_batch(course, monkeypatch):
+    real = Grader.grade
+    monkeypatch.setattr(Grader, "grade", lambda g, s, r: os._exit(1) if s == "a" else real(g, s, r))
+    course.settings.workers = 1
+    graded = grade(course, dict.fromkeys("abcde", solved()))
+    assert "Grading failed" in graded["a"].notes[0] and graded["e"].score == FULL
+    assert all(r.score == FULL or r.status == "attention" for r in graded.values())

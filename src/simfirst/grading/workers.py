@@ -16,6 +16,8 @@ from simfirst.gradebook.records import Record
 from simfirst.grading.grader import Grader
 from simfirst.submissions.rebuild import Rebuilt
 
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+
 Graded = tuple[Record, NotebookNode]
 
 _grader: Grader
@@ -48,7 +50,7 @@ class Workers:
     def submit(self, student: str, rebuilt: Rebuilt) -> Future[Graded]:
         if self._pool is None:
             self._grader.start()  # Before the fork, so that the checks are loaded once.
-            context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+            context = multiprocessing.get_context(START_METHOD)
             self._pool = ProcessPoolExecutor(self._count, context, _set_up, (self._grader,))
         try:
             return self._pool.submit(_grade, student, rebuilt)

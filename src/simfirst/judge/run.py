@@ -19,6 +19,7 @@ from simfirst.submissions.findings import Finding, doubt, note, repair
 # The whole notebook may compute for as long as this many cells that each run to their limit.
 NOTEBOOK_CELLS = 20
 MOST_VERSIONS = 4
+OUTPUT_BYTES = 200 * 2**20  # Of memory, for all the outputs that wait to be cut down and shown.
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ class Runner:
         self._run = Run(steps)
         self._history: list[str] = []
         self._judged_after: dict[str, int] = {}
+        self._room = OUTPUT_BYTES
         self._seconds_left = NOTEBOOK_CELLS * self.cell_seconds
         self._deadline = time.monotonic() + CLOCK_FACTOR / 2 * self._seconds_left
         modules = preload.for_code(step.source for step in steps)
@@ -187,7 +189,8 @@ class Runner:
                 if (raised := failed.raised).cause != Cause.RAISED:
                     what = f"a cell raised {raised.error}: {raised.text[:100]}"
                     self._run.troubles.append(Trouble(what, Cause(raised.cause), failed.names))
-        if step.cell is not None:
+        self._room -= kernel.watchdog.traffic
+        if step.cell is not None and self._room > 0:
             step.cell["outputs"] = outputs
         return is_alive
 

@@ -23,6 +23,7 @@ TEXT_BYTES = 16 * 2**20
 ARRAY_BYTES = 256 * 2**20
 DEEPEST = 20  # Requests made while serving a request.
 
+_SWELLING = 15  # JSON takes about this many times its length more, once it is Python's objects.
 _LENGTHS = struct.Struct("!QQ")
 
 
@@ -35,7 +36,7 @@ class TooLarge(Closed):
 
 
 class Channel:
-    """`watch` is told of all bytes that pass, and of 0 when a socket times out. It may raise."""
+    """`watch` is told the size of all that passes, and 0 when a socket times out. It may raise."""
 
     def __init__(
         self,
@@ -71,6 +72,7 @@ class Channel:
         n_text, n_blob = _LENGTHS.unpack(self._transfer(bytearray(_LENGTHS.size), read))
         if not self.shared.stand_in and (n_text > TEXT_BYTES or n_blob > ARRAY_BYTES):
             raise TooLarge
+        self._watch(_SWELLING * n_text)
         text, blob = (self._transfer(bytearray(size), read) for size in (n_text, n_blob))
         try:
             (kind, first, second), generators = wire.decode(text, blob, self.shared)

@@ -14,6 +14,7 @@ from simfirst.kernels.channel import Channel, Closed, TooLarge
 from simfirst.kernels.watchdog import OverLimit, Watchdog
 
 _SECONDS_BETWEEN_WAKES = 0.25
+_MOST_ITEMS = 50
 
 
 class KernelLost(BaseException):
@@ -87,7 +88,10 @@ class Kernel:
 
     def execute(self, source: str) -> Executed:
         with self._reply("execute", source) as (outputs, failures):
-            failed = [Failed(_raised(r), frozenset(map(_text, names))) for r, names in failures]
+            failed = [
+                Failed(_raised(raised), frozenset(map(_text, names[:_MOST_ITEMS])))
+                for raised, names in failures[:_MOST_ITEMS]
+            ]
             return Executed(list(outputs), failed)
 
     def evaluate(self, source: str) -> tuple[float | None, Raised | None]:

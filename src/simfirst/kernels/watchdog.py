@@ -44,7 +44,7 @@ class Watchdog:
 
     def allow(self, seconds: float) -> None:
         """Start a cell or a test, which may use this much of a processor's time."""
-        self._seconds, self._traffic = seconds, 0
+        self._seconds, self.traffic = seconds, 0
         self._work_before, self._start = self._work(), time.monotonic()
         self._next_look = self._start + _SECONDS_BETWEEN_LOOKS
 
@@ -60,9 +60,9 @@ class Watchdog:
 
     def look(self, traffic: int = 0) -> None:
         """Raise `OverLimit` if the running cell has done too much, and it is time to look."""
-        self._traffic += traffic
-        if self._traffic > TRAFFIC_BYTES:
-            raise OverLimit(f"passed over {TRAFFIC_BYTES // 2**20} MB to and from the check")
+        self.traffic += traffic
+        if self.traffic > TRAFFIC_BYTES:
+            raise OverLimit("passed more data to and from the check than it can hold")
         if time.monotonic() < self._next_look:
             return
         self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
