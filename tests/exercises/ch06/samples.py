@@ -745,3 +745,29 @@ def difference_by_multiplying(y, d, group):
 def pension_by_the_first_coefficient(pension):
     formula = "net_financial_assets ~ eligible + income + age + married"
     return smf.ols(formula, pension).fit().params.iloc[0]
+
+
+@wrong("adjustment_set", "is a mediator", score=0, mistake="mediator")
+def controls_that_bar_only_children(edges, x, y, unseen):
+    children = {effect for cause, effect in edges if cause == x}
+    return first_to_block(edges, x, y, measured(edges, x, y, unseen) - children, by_descendants)
+
+
+@wrong("total_effect", "pick one path", score=0, mistake="one-path")
+def effect_of_the_strongest_path(arrows, cause, outcome):
+    return max(products(arrows, cause, outcome), key=abs, default=0)
+
+
+@wrong("adjusted_difference", score=0, mistake="against-whole-group")
+def difference_from_the_whole_group(y, d, group):
+    return np.mean([y[(group == g) & (d == 1)].mean() - y[group == g].mean() for g in group])
+
+
+@wrong("adjusted_difference", score=0, mistake="untreated-pooled")
+def difference_from_all_the_untreated(y, d, group):
+    return np.mean([y[(group == g) & (d == 1)].mean() - y[d == 0].mean() for g in group])
+
+
+@wrong("pension_effect", score=0, mistake="other-treatment")
+def pension_effect_of_joining(pension):
+    return eligibility(pension.assign(eligible=pension["participates"]), "income + age + married")

@@ -98,6 +98,15 @@ def _mistakes(study: _Study, labels: Array, truth: float) -> Iterator[Mistake]:
         "You count only the groups 0 and 1. Take every group that occurs in `group`.",
         name="two-groups-only",
     )
+    whole = "You compare the treated with their whole group. Compare them with its untreated rows."
+    yield Mistake(untreated @ effects / len(y), whole, name="against-whole-group")
+    levels = y - d * effects[study.group]
+    yield Mistake(
+        truth + levels.mean() - levels[d == 0].mean(),
+        "You compare each group's treated with the untreated of all the groups together. Both "
+        "means must come from the same group.",
+        name="untreated-pooled",
+    )
 
 
 def _expect_average_effect(answer: Answer, study: _Study, labels: list[int]) -> None:

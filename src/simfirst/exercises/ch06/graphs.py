@@ -22,6 +22,7 @@ TRAPS_IN_PLAIN_SIGHT = [
     "x -> y -> d; x <- a -> y; x <- b -> y",
     "x -> y; x <- a -> c <- b -> y; x <- c -> y",
     "x -> m -> k -> y; x <- a -> k; m <- b -> y",
+    "x -> m -> k -> y; x <- a -> k; x <- b -> k",  # A late mediator shuts both back doors at once.
 ]
 TRAPS_WITH_UNSEEN = [
     "x -> y; x <- u -> a -> y",

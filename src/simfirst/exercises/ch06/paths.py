@@ -141,7 +141,10 @@ class Problem:
                 if self.unseen.intersection(path):
                     text += " A path through an unseen variable counts too: block it elsewhere."
                 elif not controls:
-                    text += " Does your search for paths go against the arrows too?"
+                    text += (
+                        " Does your search for paths go against the arrows too? Do you try to "
+                        "block the causal paths as well, which must stay open?"
+                    )
                 return NotYet(text, name="back-door-left-open", picture=shown(path))
             text = f"Your set opens {told(path)}, which was blocked. {gates}"
             return NotYet(text, name="collider-opened", picture=shown(path))

@@ -182,25 +182,34 @@ def _expect_small_effects(answer: Answer, rng: Generator, *, in_order: bool) -> 
         arranged = dict(listed if in_order else reversed(listed))
         _expect_effect(answer, arranged, ends, truth, mistakes)
 
-    one = "That is one causal path of several. Does your `return` come too early?"
-    expect(
-        {(x, k): p, (k, y): q, (x, m): r, (m, y): s, (x, y): t},
-        (x, y),
-        t + p * q + r * s,
-        Mistake(t, "That is the direct effect alone. Add the other paths.", name="direct-only"),
-        Mistake(p * q + r * s, "You leave out the direct arrow.", name="indirect-only"),
-        Mistake(
-            p + q + r + s + t,
-            "You add every weight, but along one path, weights multiply.",
-            name="added",
-        ),
-        Mistake(
-            p * q * r * s * t,
-            "You multiply the paths, but separate paths add up.",
-            name="multiplied",
-        ),
-        *(Mistake(path, one, name="one-path") for path in (p * q, r * s)),
+    one = (
+        "That is one causal path of several. Does your `return` come too early? Do you pick one "
+        "path, where you should add them all?"
     )
+
+    def picks_the_direct_path(failure: NotYet) -> bool:
+        is_direct = failure.result is not None and agrees(failure.result, t)
+        return is_direct and passes(expect, {(x, k): p, (k, y): q}, (x, y), p * q)
+
+    with diagnosed(one, name="one-path", when=picks_the_direct_path):
+        expect(
+            {(x, k): p, (k, y): q, (x, m): r, (m, y): s, (x, y): t},
+            (x, y),
+            t + p * q + r * s,
+            Mistake(t, "That is the direct effect alone. Add the other paths.", name="direct-only"),
+            Mistake(p * q + r * s, "You leave out the direct arrow.", name="indirect-only"),
+            Mistake(
+                p + q + r + s + t,
+                "You add every weight, but along one path, weights multiply.",
+                name="added",
+            ),
+            Mistake(
+                p * q * r * s * t,
+                "You multiply the paths, but separate paths add up.",
+                name="multiplied",
+            ),
+            *(Mistake(path, one, name="one-path") for path in (p * q, r * s)),
+        )
     far = "You miss a path of four arrows. A causal path may have any length."
     chain = {(z, x): p, (x, k): q, (k, m): r, (m, y): s, (z, y): t}
     expect(chain, (z, y), t + p * q * r * s, Mistake(t, far, name="short-paths-only"))
