@@ -937,3 +937,82 @@ def colleges_with_f_of_the_outcome(card):
 def pairs_over_one_first_stage(mothers):
     first_stage = np.polyfit(mothers["same_sex"], mothers["more_than_two_children"], 1)[0]
     return pair_gaps(mothers, "weeks_worked") / first_stage
+
+
+@wrong("draw_world", score=0, mistake="letter-from-normal")
+def world_with_letters_from_a_normal_draw(rng, n, effect, strength):
+    z, (u, e1, e2) = rng.normal(size=n) < 0.3, rng.normal(size=(3, n))
+    d = strength * z + u + e1 > 1
+    return effect * d + 2 * u + e2, d, z
+
+
+@wrong("wald", score=0, mistake="over-variance")
+def wald_over_the_variance(y, d, z):
+    return np.cov(y, z)[0, 1] / np.var(d, ddof=1)
+
+
+@wrong("wald", score=0, mistake="slopes-backwards")
+def wald_from_backward_slopes(y, d, z):
+    return np.polyfit(y, z, 1)[0] / np.polyfit(d, z, 1)[0]
+
+
+@wrong("wald", "equals `z`", score=0, mistake="share-as-first-stage")
+def wald_over_the_obedient(y, d, z):
+    return gap(y, z) / np.mean(d == z)
+
+
+@wrong("tsls", "residuals of OLS", score=2.5, mistake="other-residuals")
+def tsls_with_the_residuals_of_ols(y, d, Z, W):
+    estimate, _, _, diagonal = ingredients(y, d, Z, W)
+    e = rest(y, join(d, W))
+    return estimate, np.sqrt(e @ e / (len(y) - len(diagonal)) * diagonal[0])
+
+
+@wrong("tsls", "residuals of the first stage", score=2.5, mistake="other-residuals")
+def tsls_with_first_stage_residuals(y, d, Z, W):
+    estimate, _, d_hat, diagonal = ingredients(y, d, Z, W)
+    return estimate, np.sqrt(np.sum((d - d_hat) ** 2) / (len(y) - len(diagonal)) * diagonal[0])
+
+
+@wrong("tsls", score=2.5, mistake="fitted-without-controls")
+def tsls_with_the_instruments_part_alone(y, d, Z, W):
+    X = join(Z @ fit(join(Z, W), d)[: Z.shape[1]], W)
+    b = fit(X, y)
+    e = y - join(d, W) @ b
+    return b[0], np.sqrt(e @ e / (len(y) - len(b)) * np.linalg.inv(X.T @ X)[0, 0])
+
+
+@wrong("first_stage_f", score=0, mistake="fitted-in-turn")
+def f_from_one_fit_after_another(d, Z, W):
+    short, _, m, free = sums(d, Z, W)
+    long = np.sum(rest(rest(d, W), Z) ** 2)
+    return (short - long) / m / (long / free)
+
+
+@wrong("anderson_rubin", score=0, mistake="fitted-treatment")
+def rubin_with_the_fitted_treatment(y, d, Z, W, guesses):
+    return stats.f.sf(*f_tests(y, d - rest(d, join(Z, W)), Z, W, guesses))
+
+
+@wrong("two_colleges", score=0, mistake="tests-one-instrument")
+def colleges_testing_the_new_one(card):
+    return colleges(card, f=lambda d, Z, W: f_statistic(d, Z[:, 1:], join(Z[:, 0], W)))
+
+
+@wrong("two_colleges", score=0, mistake="no-controls-in-second-stage")
+def colleges_with_a_bare_second_stage(card):
+    d_hat = colleges(card, f=lambda d, Z, W: d - rest(d, join(Z, W)))[1]
+    return np.polyfit(d_hat, card["log_wage"], 1)[0], colleges(card)[1]
+
+
+@wrong("boys_and_girls", score=0, mistake="one-order")
+def pairs_against_a_girl_then_a_boy(mothers):
+    kept = mothers[mothers["first_child_boy"] <= mothers["second_child_boy"]]
+    return pair_gaps(kept, "weeks_worked") / pair_gaps(kept, "more_than_two_children")
+
+
+@wrong("boys_and_girls", score=0, mistake="one-sided-first-stage")
+def pairs_over_their_own_share(mothers):
+    boys = mothers["first_child_boy"] + mothers["second_child_boy"]
+    shares = [mothers["more_than_two_children"][boys == k].mean() for k in (2, 0)]
+    return pair_gaps(mothers, "weeks_worked") / shares

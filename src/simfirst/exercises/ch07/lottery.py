@@ -46,6 +46,8 @@ def _expect_letters(z: Array) -> None:
     half = "Half of your people get a letter, as from a fair coin. It should have probability 0.3."
     most = "Your `z` is 0 with probability 0.3. That should be its chance of being 1."
     mistakes = [Mistake(0.5, half, name="fair-coin"), Mistake(0.7, most, name="letter-reversed")]
+    normal = "As many get a letter as when a normal draw is below 0.3. Is your draw uniform?"
+    mistakes.append(Mistake(stats.norm.cdf(0.3), normal, name="letter-from-normal"))
     question = "Is the order `(y, d, z)`, and is each `z` drawn to be 1 with probability 0.3?"
     with case(otherwise=question):
         expect_rate(z == 1, 0.3, "The share with a letter", mistakes=mistakes)

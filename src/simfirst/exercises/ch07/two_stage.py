@@ -151,6 +151,15 @@ def _se_mistakes(sample: Sample, fit: Any) -> Iterator[Mistake]:
         "can't predict is informative, and the matrix inverse allows for that.",
         name="se-without-controls",
     )
+    for other, source in [(plain, "OLS of `y` on the real `d`"), (first_stage, "the first stage")]:
+        borrowed = f"Your s² uses the residuals of {source}. Make them with the 2SLS coefficients."
+        yield Mistake(with_residuals(other.resid), borrowed, name="other-residuals")
+    yield Mistake(
+        with_residuals(residuals - fit.params["endog"] * W @ first_stage.params[m:]),
+        "Your fitted `d` has the instruments' part only. Add the controls' part: without it, "
+        "their second-stage coefficients are wrong, and so are the residuals.",
+        name="fitted-without-controls",
+    )
 
 
 def _in_many_worlds(answer: Answer, rng: Generator, n_worlds: int) -> list[tuple[float, Any]]:

@@ -92,7 +92,12 @@ def _mistakes(y: Array, d: Array, z: Array, effect: float) -> Iterator[Mistake]:
         name="one-sided-first-stage",
     )
     ratios = y[on].mean() / d[on].mean(), y[off].mean() / d[off].mean()
-    yield Mistake(ratios[0], "That uses one group. Wald compares the two.", name="one-group")
+    yield Mistake(
+        ratios[0],
+        "That uses one group. Wald compares the two. Do you take the mean of a product with `z`? "
+        "It is a covariance only if `z` is centred first.",
+        name="one-group",
+    )
     early = "You divide within each group. Take the two differences first, and then divide."
     yield Mistake(ratios[0] - ratios[1], early, name="difference-of-ratios")
     unitless = "That is a ratio of correlations, which has no units. Use covariances or means."
@@ -107,6 +112,21 @@ def _mistakes(y: Array, d: Array, z: Array, effect: float) -> Iterator[Mistake]:
         )
     two_rows = f"Your result uses only the first two rows. {MASKS}"
     yield Mistake((y[1] - y[0]) / (d[1] - d[0]), two_rows, 1, name="integers-as-mask")
+    own = "You divide by the variance of `d`, as OLS does. Divide by its covariance with `z`."
+    yield Mistake(effect * np.polyfit(d, z, 1)[0], own, name="over-variance")
+    backwards = "Your two slopes are those of `z` on `y` and on `d`. `z` is the regressor in both."
+    yield Mistake(effect * d.var() / y.var(), backwards, name="slopes-backwards")
+    if d.dtype.kind == "i":
+        for share, who in [
+            (np.mean(d == z), "whose `d` equals `z`"),
+            (d.mean(), "who are treated"),
+        ]:
+            yield Mistake(
+                effect * first_stage / share,
+                f"You divide by the share {who}. The first stage is a difference: how much does "
+                "`z` change the mean of `d`?",
+                name="share-as-first-stage",
+            )
 
 
 def _expect_wald(answer: Answer, y: Array, d: Array, z: Array, effect: float) -> None:

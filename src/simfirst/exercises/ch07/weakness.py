@@ -82,6 +82,13 @@ def _f_mistakes(sample: Sample, f: float) -> Iterator[Mistake]:
     singly = "A squared t statistic is F for one instrument only. Test them jointly."
     for value in (*squares, squares.mean()):
         yield Mistake(value, singly, name="squared-t")
+    for kept in (W[:, :0], W[:, :1]):
+        yield Mistake(
+            (short.ssr / ols(short.resid, Z, kept).ssr - 1) * free / m,
+            "Your S₁ comes from regressing the short regression's residuals on `Z`. `Z` is "
+            "correlated with the controls, so fit `d` on both in one regression.",
+            name="fitted-in-turn",
+        )
 
 
 def _f_samples(rng: Generator) -> Iterator[Sample]:
@@ -159,6 +166,9 @@ def _test_mistakes(sample: Sample, guesses: Array, f: Array, truth: Array) -> It
             "instruments mislead.",
             name="usual-test",
         )
+    fitted = "You take the guess times the fitted `d` from `y`. This test needs the real `d`."
+    predicted = sample._replace(d=ols(d, Z, W).fittedvalues)
+    yield Mistake(_tests(predicted, guesses)[1], fitted, name="fitted-treatment")
 
 
 def _expect_test(answer: Answer, sample: Sample, guesses: Array) -> None:
