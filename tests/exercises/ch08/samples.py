@@ -771,3 +771,92 @@ def ira_cut_in_dollars(pension):
 def ira_with_the_roles_swapped(pension):
     y, d, z, bands = ira_columns(pension)
     return ira_in_bands(y, z, d, bands)
+
+
+@wrong("true_effects", score=0, mistake="wald-with-defiers")
+def effects_with_the_wald_ratio(y0, y1, d0, d1, z):
+    effect, d = y1 - y0, np.where(z, d1, d0)
+    return effect.mean(), effect[d == 1].mean(), np.mean(effect * (d1 - d0)) / np.mean(d1 - d0)
+
+
+@wrong("type_shares", score=0, mistake="arms-pooled")
+def shares_with_all_the_untreated_as_never_takers(d, z):
+    always, never = d[z == 0].mean(), np.mean(1 - d)
+    return always, 1 - always - never, never
+
+
+@wrong("complier_mean", score=0, mistake="share-twice")
+def mean_with_a_share_twice(x, d, z):
+    return ((x * d)[z == 1].mean() - d[z == 0].mean() * (x * d)[z == 0].mean()) / gap(d, z)
+
+
+@wrong("complier_mean", score=0, mistake="joint-means")
+def mean_with_cells_over_everybody(x, d, z):
+    return (x.mean() - np.mean(x * d * (1 - z)) - np.mean(x * (1 - d) * z)) / gap(d, z)
+
+
+@wrong("complier_mean", score=0, mistake="type-from-both-arms")
+def mean_with_all_the_treated_as_always_takers(x, d, z):
+    return ((x * d)[z == 1].mean() - d[z == 0].mean() * x[d == 1].mean()) / gap(d, z)
+
+
+@wrong("complier_outcomes", score=0, mistake="itt-apart")
+def outcomes_an_itt_apart(y, d, z):
+    treated = gap(y * d, z) / gap(d, z)
+    return treated - gap(y, z), treated
+
+
+@wrong("complier_outcomes", score=0, mistake="mixed-cell-as-base")
+def outcomes_from_the_treated_cell(y, d, z):
+    treated = y[d + z == 2].mean()
+    return treated - gap(y, z) / gap(d, z), treated
+
+
+@wrong("complier_outcomes", score=0, mistake="divided-by-take-up")
+def outcomes_over_their_cells_shares(y, d, z):
+    return -gap(y * (1 - d), z) / (1 - d[z == 0].mean()), gap(y * d, z) / d[z == 1].mean()
+
+
+@wrong("ate_bounds", score=0, mistake="whole-arms-as-base")
+def bounds_from_the_whole_arms(y, d, z):
+    return gap(y, z) - d[z == 0].mean(), gap(y, z) + 1 - d[z == 1].mean()
+
+
+@wrong("complier_effect", score=2, mistake="u-with-itt")
+def effect_with_the_itt_taken_out(y, d, z):
+    u = y - gap(y, z) * d
+    se = np.sqrt(sum(u[z == arm].var() / np.sum(z == arm) for arm in (0, 1)))
+    return gap(y, z) / gap(d, z), se / gap(d, z)
+
+
+@wrong("stratified_late", score=0, mistake="obedient-as-compliers")
+def strata_weighted_by_the_obedient(y, d, z, w):
+    obeying = [np.sum((d == z) & (w == label)) for label in np.unique(w)]
+    return np.average(by_stratum(y, d, z, w)[0], weights=obeying)
+
+
+@wrong("stratified_late", score=0, mistake="itts-averaged")
+def strata_with_their_itts_averaged(y, d, z, w):
+    _, shares, sizes, _ = by_stratum(y, d, z, w)
+    itts = [gap(y[w == label], z[w == label]) for label in np.unique(w)]
+    return np.average(itts, weights=shares * sizes)
+
+
+@wrong("ira_effect", "above 75", score=0, mistake="outer-band-lost")
+def ira_without_the_top_band(pension):
+    y, d, z, bands = ira_columns(pension)
+    lates, shares, sizes, _ = by_stratum(y, d, z, bands, range(5))
+    return gap(y, z) / gap(d, z), np.average(lates, weights=shares * sizes)
+
+
+@wrong("ira_effect", score=0, mistake="quantile-bands")
+def ira_in_equal_bands(pension):
+    bands = pd.qcut(pension["income"], 6, labels=False).to_numpy()
+    return ira_in_bands(*ira_columns(pension)[:3], bands)
+
+
+@wrong("ira_effect", score=0, mistake="first-stage-pooled")
+def ira_over_the_pooled_first_stage(pension):
+    y, d, z, bands = ira_columns(pension)
+    lates, shares, sizes, _ = by_stratum(y, d, z, bands)
+    return np.array([gap(y, z), np.average(lates * shares, weights=sizes)]) / gap(d, z)

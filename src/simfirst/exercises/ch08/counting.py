@@ -43,6 +43,8 @@ def _group_mistakes(t: Trial, att: float) -> Iterator[Mistake]:
     for group in (t.d, t.kind == COMPLIER):
         diluted = "You add up the right people's effects, but divide by the number of everybody."
         yield Mistake(over(group) * group.mean(), diluted, name="divided-by-everybody")
+    wald = "That is the Wald ratio, which defiers pull away from the LATE. Pick the compliers."
+    yield Mistake(np.average(t.effect, weights=t.d1 - t.d0), wald, name="wald-with-defiers")
 
 
 def _expect_effects(answer: Answer, t: Trial, flags: type = int) -> None:
@@ -132,6 +134,9 @@ def _share_mistakes(credit: float, t: Trial, truth: Array, seen: Array) -> Itera
     )
     for extra in ([1, 1], [0, 1], [1, 0]):
         yield Mistake(outer(truth[::2] + compliers * np.array(extra)), mixed, name="mixed-arm")
+    pooled = "You read a type from both arms together, so compliers are mixed in. Use one arm."
+    for pair in ([treated, never], [always, 1 - treated], [treated, 1 - treated]):
+        yield Mistake(outer(np.array(pair)), pooled, name="arms-pooled")
 
 
 @chapter.exercise(points=3)

@@ -6,10 +6,24 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from simfirst.checks import Answer, Array, Earned, Mistake, Steps
+from simfirst.checks import Answer, Array, Earned, Mistake, Steps, diagnosed, passes
 from simfirst.exercises.ch08 import chapter
-from simfirst.exercises.ch08.judging import Task, expect_designs, rival_mistakes, rival_pairs
-from simfirst.exercises.ch08.trials import ALWAYS, COMPLIER, NEVER, ONE_SIDED, TWO_SIDED, Trial
+from simfirst.exercises.ch08.judging import (
+    Task,
+    expect_designs,
+    expect_exact,
+    rival_mistakes,
+    rival_pairs,
+)
+from simfirst.exercises.ch08.trials import (
+    ALWAYS,
+    COMPLIER,
+    NEVER,
+    ONE_SIDED,
+    TWO_SIDED,
+    Trial,
+    mirrored,
+)
 
 UNMIX = "Compliers never appear on their own: take out the other type, by its share."
 UNWEIGHTED = "You subtract one group's mean from another's. Weight each by its share of its arm."
@@ -44,6 +58,31 @@ def _mean_mistakes(t: Trial, truth: Array, seen: Array) -> Iterator[Mistake]:
         for divisor in (1, t.shares[COMPLIER]):
             gap = (accepting - x[t.kind == ALWAYS].mean()) / divisor
             yield Mistake(gap, UNWEIGHTED, name="means-not-weighted")
+    if t.shares.all():
+        yield from _unmixing_mistakes(t, truth[0])
+
+
+def _unmixing_mistakes(t: Trial, truth: float) -> Iterator[Mistake]:
+    """Slips in taking out the always-takers, the never-takers or both."""
+    shares, offered = t.shares[[ALWAYS, NEVER]], t.z.mean()
+    means = np.array([t.x[t.kind == kind].mean() for kind in (ALWAYS, NEVER)])
+
+    def results(wrong_means: Array) -> Array:
+        errors = shares * (means - wrong_means) / t.shares[COMPLIER]
+        return np.asarray(truth + np.append(errors, errors.sum()))
+
+    twice = "You weight a type by its share twice. An arm's mean of `x * d` holds it already."
+    for value in results(means * shares):
+        yield Mistake(value, twice, name="share-twice")
+    joint = "You divide a cell's sum of `x` by the whole sample. Divide by the size of its arm."
+    for value in results(means * [1 - offered, offered]):
+        yield Mistake(value, joint, name="joint-means")
+    mixed = (
+        "You describe a type by all the treated, or all the untreated, who include compliers. In "
+        "which arm does that type stand alone?"
+    )
+    for value in results(np.array([t.x[t.d == side].mean() for side in (1, 0)])):
+        yield Mistake(value, mixed, name="type-from-both-arms")
 
 
 @chapter.exercise(points=2)
@@ -83,6 +122,15 @@ def _outcome_mistakes(t: Trial, truth: Array, seen: Array) -> Iterator[Mistake]:
         gaps = mixed - [t.y0[t.kind == NEVER].mean(), t.y1[t.kind == ALWAYS].mean()]
         for divisor in (1, share):
             yield Mistake(gaps / divisor, UNWEIGHTED, name="means-not-weighted")
+    itt = t.late * share
+    diluted = "One mean is right, but your two differ by the ITT. They should differ by the LATE."
+    for pair in ([truth[1] - itt, truth[1]], [truth[0], truth[0] + itt]):
+        yield Mistake(pair, diluted, name="itt-apart")
+    start = f"Your means differ by the LATE, but you start from a cell with two types. {UNMIX}"
+    for pair in ([mixed[1] - t.late, mixed[1]], [mixed[0], mixed[0] + t.late]):
+        yield Mistake(pair, start, name="mixed-cell-as-base")
+    cell = "You divide by a cell's share of its arm. The compliers' share is the rise in take-up."
+    yield Mistake(truth * share / [1 - t.d0.mean(), t.d1.mean()], cell, name="divided-by-take-up")
 
 
 @chapter.exercise(points=2)
@@ -161,4 +209,14 @@ def check_ate_bounds(answer: Answer, rng: Generator) -> Steps:
         "unknowns? Is your width the sum of those two types' shares?",
         is_binary=True,
     )
-    yield from _with_and_without_types(answer, task, rng, "the lowest and the highest ATE")
+    # In the smallest trial this slip gives the same bounds as swapping the types.
+    slip = replace(task, truth=lambda t: t.late * t.shares[COMPLIER] + t.shares[::2] * [-1, 1])
+    with diagnosed(
+        "The width is right, but you start from the whole arms' means. Those still hold the "
+        "outcomes that the unknown ones should replace.",
+        name="whole-arms-as-base",
+        when=lambda _: passes(
+            expect_exact, answer, slip, mirrored(rng, *TWO_SIDED[1], binary=True)
+        ),
+    ):
+        yield from _with_and_without_types(answer, task, rng, "the lowest and the highest ATE")

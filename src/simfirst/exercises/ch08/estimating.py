@@ -137,6 +137,10 @@ def _se_mistakes(t: Trial, fit: Any) -> Iterator[Mistake]:
     yield Mistake(np.sqrt(sds @ (1 / sizes)) / share, unsquared, name="sd-for-variance")
     whole = "You divide both variances by the whole sample. Each needs the size of its own arm."
     yield Mistake(np.sqrt(sds @ sds / len(u)) / share, whole, name="whole-sample-size")
+    left = t.y - fit.params["endog"] * share * t.d
+    diluted = "Your u takes out the intention-to-treat effect. Take out the estimate of the LATE."
+    value = np.linalg.norm([stats.sem(left[t.z == arm]) for arm in (0, 1)]) / share
+    yield Mistake(value, diluted, name="u-with-itt")
 
 
 def _coverage(results: list[Any], late: float) -> float:
@@ -203,6 +207,11 @@ def _weighting_mistakes(strata: list[Trial]) -> Iterator[Mistake]:
     alone = "That is the LATE of one stratum alone. Do you add up over the whole loop?"
     for late in lates:
         yield Mistake(late, alone, name="one-stratum")
+    obedient = f"You weight a stratum by all who do as assigned, of whatever type. {count}"
+    obeying = np.array([np.sum(s.d == s.z) for s in strata])
+    yield Mistake(weighted(obeying), obedient, name="obedient-as-compliers")
+    itts = "Your weights are right, but you average the strata's ITTs. Average their LATEs."
+    yield Mistake(np.average(lates * shares, weights=sizes * shares), itts, name="itts-averaged")
 
 
 def _strata_mistakes(t: Trial, truth: Array, seen: Array) -> Iterator[Mistake]:
