@@ -840,3 +840,51 @@ def fuzzy_with_a_line_for_each_treatment(y, d, x, cutoff, bandwidth):
     near = np.abs(x - cutoff) <= bandwidth
     X = np.column_stack([d, np.ones(len(d)), x - cutoff, d * (x - cutoff)])
     return np.linalg.lstsq(X[near], y[near], rcond=None)[0][0]
+
+
+@wrong("did", score=1.5, mistake="variances-subtracted")
+def did_with_signed_variances(y, treated, after):
+    cells, signs = pd.Series(y).groupby([treated, after]), np.array([1, -1, -1, 1])
+    return cells.mean() @ signs, np.sqrt(abs(cells.sem() ** 2 @ signs))
+
+
+@wrong("did", score=1.5, mistake="overall-variance")
+def did_with_the_variance_of_all_rows(y, treated, after):
+    return did_with(y, treated, after, lambda cell: y.var(ddof=1) / len(cell))
+
+
+@wrong("did", score=1.5, mistake="terms-averaged")
+def did_with_the_terms_averaged(y, treated, after):
+    return did_with(y, treated, after, lambda cell: cell.var(ddof=1) / len(cell) / 4)
+
+
+@wrong("fixed_effects", score=1.5, mistake="gaps-as-zeros")
+def effects_with_zeros_in_the_gaps(y, d, unit, period):
+    y, d = (pd.Series(v, [unit, period]).unstack(fill_value=0).to_numpy() for v in (y, d))
+    d = d - d.mean(axis=0) - d.mean(axis=1, keepdims=True) + d.mean()
+    return np.sum(d * y) / np.sum(d**2)
+
+
+@wrong("clustered_se", score=0, mistake="sums-multiplied")
+def clustered_from_a_product_of_sums(X, y, cluster):
+    (n, k), bread = X.shape, np.linalg.inv(X.T @ X)
+    e = y - X @ bread @ X.T @ y
+    S = np.array([X[cluster == g].sum(axis=0) * e[cluster == g].sum() for g in set(cluster)])
+    return np.sqrt(len(S) / (len(S) - 1) * (n - 1) / (n - k) * np.diag(bread @ S.T @ S @ bread))
+
+
+@wrong("event_study", "just before `start + lag`", score=0, mistake="other-base")
+def events_from_the_period_before(Y, start, lag):
+    return np.mean([y[s + lag] - y[s + lag - 1] for y, s in adopters_gaps(Y, start)])
+
+
+@wrong("benefit_effect", "`after_change`", score=0, mistake="other-coefficient")
+def benefit_of_the_later_period(injury, state):
+    formula = "np.log(weeks_on_benefit) ~ high_earner * after_change + male + married + age"
+    fit = sm.OLS.from_formula(formula, injury[injury["state"] == state]).fit(cov_type="HC1")
+    return fit.params["after_change"], fit.bse["after_change"]
+
+
+@wrong("benefit_effect", score=0, mistake="log10")
+def benefit_to_base_ten(injury, state):
+    return benefit_fit(injury[injury["state"] == state], scale=np.log10)

@@ -105,6 +105,17 @@ def _se_mistakes(fit: Any, cell: Array) -> Iterator[Mistake]:
         for divisor in (1, len(cell)):
             own = "Each variance has to be divided by the size of its own cell."
             yield Mistake(np.sqrt(sds @ sds / divisor), own, name="not-by-cell-size")
+    minus = "You subtract some of the variances. They all add, even where the means are subtracted."
+    for signs in ([1, -1, -1, 1], [-1, -1, 1, 1]):
+        for divisors in (n - 1, n):
+            value = np.sqrt(abs(squares / divisors / n @ signs))
+            yield Mistake(value, minus, name="variances-subtracted")
+    overall = "You use the variance of all of `y` in every cell. Each cell needs its own."
+    for ddof in (0, 1):
+        value = fit.model.endog.std(ddof=ddof) * np.sqrt(np.sum(1 / n))
+        yield Mistake(value, overall, name="overall-variance")
+    half = "Your standard error is half of the right one. Do you average the four terms? Add them."
+    yield Mistake(fit.HC2_se[-1] / 2, half, name="terms-averaged")
 
 
 def _only_the_ends_matter(answer: Answer, y: Array, treated: Array, after: Array) -> bool:

@@ -151,6 +151,12 @@ def _mistakes(panel: Panel, seen: Array, lag: int) -> Iterator[Mistake]:
             # At the other lags, the first part has been earned by the time that this shows.
             credit = 1 if 0 <= lag <= 3 else 0
             yield Mistake(adopters.only(kept).at(lag), dropped, credit, name="edge-dropped")
+    for base, period in [
+        (adopters.at(lag - 1), "the period just before `start + lag`"),
+        (adopters.planted[:, 0].mean(), "column 0"),
+    ]:
+        other = f"You measure the change from {period}. The base is the last period before `start`."
+        yield Mistake(truth - base, other, name="other-base")
 
 
 def _expect_effect(answer: Answer, panel: Panel, lag: int) -> None:

@@ -24,7 +24,7 @@ from simfirst.checks import (
     passes,
 )
 from simfirst.exercises.ch09 import chapter
-from simfirst.exercises.ch09.worlds import N_SHOWN, N_WORLDS, ranks
+from simfirst.exercises.ch09.worlds import N_SHOWN, N_WORLDS, indicators, ranks
 
 CLUSTERED = Routine(
     'a library\'s clustered standard errors (such as `cov_type="cluster"`)',
@@ -88,6 +88,15 @@ def _mistakes(X: Array, y: Array, cluster: Array, clustered: Any) -> Iterator[Mi
     alone = "Only the last cluster counts in your result. Do you add to the sum, or replace it?"
     value = np.sqrt(factor) * np.abs(inverse @ X[last].T @ fit.resid[last])
     yield Mistake(value, alone, 1, name="last-cluster-only")
+    members = indicators(cluster).T
+    totals = np.sqrt(factor) * (members @ X @ inverse).T * (members @ fit.resid)
+    for divisor in (1, members.sum(axis=1), members.sum(axis=1) ** 2):
+        yield Mistake(
+            np.linalg.norm(totals / divisor, axis=1),
+            "You combine a cluster's rows of `X` and its residuals separately, and then multiply. "
+            "Multiply each row by its own residual first, and then add up.",
+            name="sums-multiplied",
+        )
 
 
 def _expect_errors(answer: Answer, X: Array, y: Array, cluster: Array) -> None:

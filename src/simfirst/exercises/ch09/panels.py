@@ -90,6 +90,12 @@ def _mistakes(effect: float, y: Array, d: Array, unit: Array, period: Array) -> 
     y_squares = np.sum(unrelated(y, indicators(unit), periods) ** 2)
     backwards = "That is `d` on `y`. We regress `y` on `d`."
     yield Mistake(effect * within / y_squares, backwards, name="d-on-y")
+    filled = np.zeros((2, len(set(unit)), len(set(period))))
+    filled[:, ranks(unit), ranks(period)] = y, d
+    rows, columns = (indicators(index.ravel())[:, 1:] for index in np.indices(filled[0].shape))
+    zeros = "You fill the gaps with zeros, which then count as data. Use only the rows that exist."
+    value = slope(filled[0].ravel(), filled[1].ravel(), rows, columns)
+    yield Mistake(value, zeros, name="gaps-as-zeros")
 
 
 def _expect_effect(answer: Answer, effect: float, *columns: Array) -> None:
@@ -119,7 +125,8 @@ def _expect_panel(
     with (
         diagnosed(
             "Your answer works only when the panel is balanced. Do you take out each kind of mean "
-            "just once? With gaps, taking out the period means disturbs the unit means.",
+            "just once? With gaps, taking out the period means disturbs the unit means. Or do "
+            "you drop the units that miss a period? Their other rows count too.",
             name="balanced-only",
             when=lambda failure: gaps and not failure.suspects,  # The balanced ones have passed.
         ),
