@@ -116,6 +116,14 @@ def rmspe_without_zero_forecasts(actual, forecast):
     return 100 * np.sqrt(np.mean(shares(actual[forecast != 0], forecast[forecast != 0]) ** 2))
 
 
+@wrong("rmspe", score=0, mistake="log-errors")
+def rmspe_of_logs(actual, forecast):
+    a, f = np.array(actual, float), np.array(forecast, float)
+    keep = a != 0
+    pct = np.log1p(a[keep]) - np.log1p(f[keep])
+    return 100 * np.sqrt(np.sum(pct**2) / len(pct))
+
+
 def by_search(rows, calendar, cap, by_shop=True):
     promos = list(calendar[calendar["promo"]].itertuples())
     counts = []
@@ -254,6 +262,38 @@ def counters_of_known_shops(train, test, cap):
         np.fmin(by_filling(train, test), cap) * rows[["shop"]].isin(set(train["shop"])).to_numpy()
     )
     return np.split(counts, [len(train)])
+
+
+@wrong("promo_counters", score=0, mistake="test-promotions-ignored")
+def counters_from_training_promotions(train, test, cap):
+    both = pd.concat([train, test], ignore_index=True)
+    out = np.full((len(both), 2), float(cap))
+    for shop, part in both.groupby("shop"):
+        promos = train.loc[train["promo"] & (train["shop"] == shop), "date"].to_numpy()
+        for i, day in zip(part.index, part["date"].to_numpy()):
+            gaps = (day - promos) / np.timedelta64(1, "D")
+            back, ahead = gaps[gaps >= 0], -gaps[gaps <= 0]
+            if len(back):
+                out[i, 0] = min(back.min(), cap)
+            if len(ahead):
+                out[i, 1] = min(ahead.min(), cap)
+    return out[: len(train)], out[len(train) :]
+
+
+@wrong("promo_counters", score=0, mistake="not-the-nearest")
+def counters_from_the_first_promotion(train, test, cap):
+    both = pd.concat([train, test], ignore_index=True)
+    out = np.full((len(both), 2), float(cap))
+    for _, part in both.groupby("shop"):
+        promos = part.loc[part["promo"], "date"].to_numpy()
+        for i, day in zip(part.index, part["date"].to_numpy()):
+            gaps = (day - promos) / np.timedelta64(1, "D")
+            back, ahead = gaps[gaps >= 0], -gaps[gaps <= 0]
+            if len(back):
+                out[i, 0] = min(back.max(), cap)
+            if len(ahead):
+                out[i, 1] = min(ahead.min(), cap)
+    return out[: len(train)], out[len(train) :]
 
 
 def within_shops(table, roll):
@@ -492,6 +532,39 @@ def leaks_by_half_an_item(make_features, sales, horizon):
     return found
 
 
+@wrong("find_leaks", score=0, mistake="changed-row-only")
+def leaks_in_the_changed_row(make_features, sales, horizon):
+    base = make_features(sales.copy())
+    bad = set()
+    for d in range(len(sales)):
+        changed = sales.astype(float)
+        changed[d] = changed[d] * 3 + 1000
+        new = make_features(changed)
+        for c in base.columns:
+            old_v, new_v = base[c].to_numpy(float)[d : d + 1], new[c].to_numpy(float)[d : d + 1]
+            if not np.allclose(old_v, new_v, equal_nan=True):
+                bad.add(c)
+    return sorted(bad)
+
+
+@wrong("find_leaks", score=0, mistake="one-day-changed")
+def leaks_from_the_last_day(make_features, sales, horizon):
+    base = make_features(sales.copy())
+    bad = set()
+    for d in [len(sales) - 1]:
+        changed = sales.astype(float)
+        changed[d] = changed[d] * 3 + 1000
+        new = make_features(changed)
+        for c in base.columns:
+            old_v, new_v = (
+                base[c].to_numpy(float)[: d + horizon],
+                new[c].to_numpy(float)[: d + horizon],
+            )
+            if not np.allclose(old_v, new_v, equal_nan=True):
+                bad.add(c)
+    return sorted(bad)
+
+
 @right("time_folds")
 def folds_by_slicing_the_calendar(dates, n_folds, length, horizon):
     days, folds = sorted(set(dates)), []
@@ -640,6 +713,18 @@ def folds_on_a_sliding_window(dates, n_folds, length, horizon):
     return by_age(
         dates, n_folds, length, lambda lead: (lead >= horizon) & (lead < horizon + length)
     )
+
+
+@wrong("time_folds", score=0, mistake="periods-never-end")
+def folds_that_run_to_the_end(dates, n_folds, length, horizon):
+    folds = []
+    day = pd.Timedelta(days=1)
+    for k in range(n_folds, 0, -1):
+        first = dates.max() - (k * length - 1) * day
+        val = dates >= first
+        tr = dates <= first - horizon * day
+        folds.append((np.where(tr)[0], np.where(val)[0]))
+    return folds
 
 
 def looked_up(source, new, names, first=1, order=sorted):
@@ -801,6 +886,18 @@ def encode_numbers_in_alphabetical_order(train, new, categorical, continuous):
     return looked_up(train, new, categorical), scaled(train, new, sorted(continuous))
 
 
+@wrong("encode", score=0, mistake="other-numbering")
+def encode_in_falling_order(train, new, categorical, continuous):
+    codes = np.zeros((len(new), len(categorical)), int)
+    for j, c in enumerate(categorical):
+        book = {v: i + 1 for i, v in enumerate(sorted(set(train[c]), reverse=True))}
+        codes[:, j] = [book.get(v, 0) for v in new[c]]
+    mean = train[continuous].to_numpy(float).mean(axis=0)
+    sd = train[continuous].to_numpy(float).std(axis=0)
+    sd = np.where(sd == 0, 1, sd)
+    return codes, (new[continuous].to_numpy(float) - mean) / sd
+
+
 class Tables(nn.Module):
     def __init__(self, counts, sizes, dropout, keep=nn.ModuleList, padding=0):
         super().__init__()
@@ -946,6 +1043,23 @@ def layer_dropping_twice(counts, sizes, dropout):
     layer = Tables(counts, sizes, dropout)
     layer.drop = nn.Sequential(layer.drop, nn.Dropout(dropout))
     return layer
+
+
+@wrong("embedding_layer", score=0, mistake="negatives-cut-off")
+def layer_with_a_relu(counts, sizes, dropout):
+    class Layer(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.tables = nn.ModuleList(
+                nn.Embedding(c + 1, s, padding_idx=0) for c, s in zip(counts, sizes)
+            )
+            self.drop = nn.Dropout(dropout)
+
+        def forward(self, codes, numbers):
+            parts = [torch.relu(t(codes[:, j])) for j, t in enumerate(self.tables)]
+            return torch.hstack([self.drop(torch.hstack(parts)), numbers])
+
+    return Layer()
 
 
 def prepared(table, lag=28):

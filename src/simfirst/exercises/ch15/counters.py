@@ -108,6 +108,21 @@ def _plain_mistakes(trial: _Trial, seen: Array) -> Iterator[Mistake]:
     yield Mistake(agrees(seen, (truth + 1).clip(max=cap)), ones, name="counted-from-1")
     own = "You overlook a promotion on the day itself, when both counters are 0."
     yield Mistake(agrees(seen[truth > 0], truth[truth > 0]), own, name="own-day-overlooked")
+    dates, promo = trial.table["date"], trial.table["promo"]
+    if not agrees(trial.ask(promo=promo.shift(fill_value=False)), seen):
+        yield Mistake(
+            agrees(trial.ask(promo=promo & (dates < trial.split)), seen),
+            "Your counters stay the same when we cancel the promotions in `test`. Those are known "
+            "in advance, so they count too.",
+            name="test-promotions-ignored",
+        )
+        ends = trial.ask(promo=dates.isin([promos.min(), promos.max()]))
+        yield Mistake(
+            agrees(ends[:, 0], seen[:, 0]) or agrees(ends[:, 1], seen[:, 1]),
+            "A counter stays the same when we cancel all promotions but the first and the last. "
+            "Do you count from the nearest one on each side of the day?",
+            name="not-the-nearest",
+        )
 
 
 def _split_mistakes(trial: _Trial, seen: Array) -> Iterator[Mistake]:

@@ -98,7 +98,14 @@ def _expect_lookups(layer: _Layer) -> None:
                 name="other-column",
             )
         if len(np.unique(block[firsts[1:]], axis=0)) < layer.counts[j]:
-            text = f"Different codes in column {j} start with the same vector, not random ones."
+            known = np.concatenate([b[c > 0].ravel() for b, c in zip(blocks, layer.codes.T)])
+            if known.min() == 0 < known.max():
+                raise NotYet(
+                    "Your embeddings hold zeros and no negative value, so different codes get the "
+                    "same vector. Do you pass them through a ReLU? This layer has none.",
+                    name="negatives-cut-off",
+                )
+            text = f"Different codes in column {j} give the same vector. Do they start at random?"
             raise NotYet(text, name="start-not-random")
     replace(layer, codes=layer.codes[:1], numbers=layer.numbers[:1]).outputs()
 

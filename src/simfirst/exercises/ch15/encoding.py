@@ -77,7 +77,7 @@ def _code_mistakes(old: Array, codes: Array, seen: Array) -> Iterator[Mistake]:
     unseen = "The known values are right, but an unseen value does not get 0."
     yield Mistake(np.where(codes == 0, seen, codes), unseen, name="unseen-not-0")
     ranks = [np.r_[0, np.argsort(pd.unique(column)) + 1] for column in old.T]
-    met = "You number the values in the order in which they appear. Number them in sorted order."
+    met = "Your codes follow the order in which the values appear. Number them in sorted order."
     appearance = np.column_stack([rank[column] for rank, column in zip(ranks, codes.T)])
     yield Mistake(appearance, met, name="order-of-appearance")
     rows = "You number the training rows, repeats included. Number the distinct values."
@@ -86,6 +86,10 @@ def _code_mistakes(old: Array, codes: Array, seen: Array) -> Iterator[Mistake]:
         yield Mistake(place * (codes > 0), rows, name="repeats-numbered")
     as_text = np.column_stack([codes[:, 0], np.array([0, 1, 4, 5, 2, 3])[codes[:, 1]]])
     yield Mistake(as_text, "You sort numbers as text, so 10 comes before 2.", name="sorted-as-text")
+    distinct = [(len(set(a)), len(set(b)), len(set(zip(a, b)))) for a, b in zip(seen.T, codes.T)]
+    if np.array_equal(seen == 0, codes == 0) and np.ptp(distinct) == 0 and seen.max() <= old.max():
+        other = "Each known value has a code of its own, but they are not numbered in sorted order."
+        yield Mistake(seen, other, name="other-numbering")
 
 
 def _number_mistakes(train: pd.DataFrame, new: pd.DataFrame, scores: Array) -> Iterator[Mistake]:

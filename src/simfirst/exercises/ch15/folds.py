@@ -90,6 +90,8 @@ def _period_mistakes(task: _Task, folds: Folds, spans: Array, wanted: Array) -> 
     yield Mistake(
         extra == 0 and np.any((step >= 0) & (step < task.length)), overlap, name="periods-overlap"
     )
+    endless = "Every period runs on to the last date. Each should stop after `length` days."
+    yield Mistake(is_span(wanted * [1, 0]), endless, name="periods-never-end")
 
 
 def _expect_periods(task: _Task) -> Folds:
@@ -122,8 +124,8 @@ def _expect_periods_in_any_table(task: _Task) -> Folds:
             when=lambda _: passes(_expect_periods, task.on(task.dates + pd.Timedelta(days=90))),
         ),
         diagnosed(
-            "Your folds are right only if the dates are in order. Return positions in `dates` as "
-            "it was given, not in a sorted copy.",
+            "Your folds are right only if the dates are in order. Are your positions those in "
+            "`dates` as it was given, not in a sorted copy? Is the last row the last date?",
             name="assumes-sorted",
             when=lambda _: passes(_expect_periods, task.on(in_order)),
         ),

@@ -79,13 +79,18 @@ def _subtle(horizon: int, rng: Generator) -> Features:
     }
 
 
-def _mistakes(features: Features, misjudged: set[str]) -> Iterator[Mistake]:
-    """A mistake's value says whether it fits."""
+def _mistakes(features: Features, misjudged: set[str], n_changed: int) -> Iterator[Mistake]:
+    """A mistake's value says whether it fits. The answer ever changed `n_changed` days' sales."""
     leaking = {key for key, feature in features.items() if feature.leaks}
     honest = features.keys() - leaking
     inverted = "You return the honest columns. Return those that leak."
     yield Mistake(leaking and misjudged == features.keys(), inverted, name="honest-columns")
-    nothing = "You find no leak at all. Do you compare the tables of unchanged and changed sales?"
+    one = "You only ever change one day's sales, so you miss a leak from any other. Try every day."
+    yield Mistake(n_changed == 1 and misjudged <= leaking, one, name="one-day-changed")
+    nothing = (
+        "You find no leak at all. Do you compare the tables of unchanged and changed sales? Is a "
+        "single moved value enough for you to report its column?"
+    )
     yield Mistake(misjudged == leaking, nothing, name="finds-nothing")
     everything = (
         "You accuse every feature that depends on sales. Do you compare only the days up to origin "
@@ -114,6 +119,8 @@ def _mistakes(features: Features, misjudged: set[str]) -> Iterator[Mistake]:
     yield Mistake("change" in misjudged, same, name="same-change-everywhere")
     last = "You miss a leak on the last day. Does your loop reach the end?"
     yield Mistake("last" in misjudged, last, name="last-day-unchecked")
+    own = "You find only the day's own sales. Do you compare other rows than the changed day's?"
+    yield Mistake(misjudged == leaking - {"own"}, own, name="changed-row-only")
 
 
 def _as_names(result: Any, columns: list[str]) -> set[str]:
@@ -131,9 +138,11 @@ def _expect_found(
     names = dict(zip(features, (f"x{n}" for n in rng.permutation(90) + 10)))
     keys = sorted(names, key=names.__getitem__)
     columns = [names[key] for key in keys]
+    asked: list[Array] = []
 
     def make_features(sales: Any) -> pd.DataFrame:
         values = np.array(sales, dtype=float)
+        asked.append(values)
         return pd.DataFrame(
             np.column_stack([features[k].make(values) for k in keys]), None, columns
         )
@@ -142,11 +151,12 @@ def _expect_found(
     found = _as_names(answer(make_features, sales, horizon), columns)
     if misjudged := [key for key in features if (names[key] in found) != features[key].leaks]:
         feature = features[misjudged[0]]
+        changed = np.any([tried != sales for tried in asked if tried.shape == sales.shape], axis=0)
         verdict = "miss the leak in" if feature.leaks else "wrongly accuse"
         raise NotYet(
             f"With a horizon of {horizon} you {verdict} `{names[misjudged[0]]}`: {feature.what}.",
             otherwise="If you change the sales after an origin, which days must stay as they were?",
-        ).weigh(_mistakes(features, set(misjudged)), bool)
+        ).weigh(_mistakes(features, set(misjudged), int(changed.sum())), bool)
 
 
 @chapter.exercise(points=2)

@@ -45,6 +45,10 @@ def _mistakes(percents: Array, actual: Array) -> Iterator[Mistake]:
     yield Mistake(100 * items / actual.mean(), pooled, name="share-of-mean")
     for value in (items, 100 * items):
         yield Mistake(value, "You don't divide each miss by its day's sales.", name="in-items")
+    logs = "You compare logs, which is close to a percentage only for small misses. Take no logs."
+    for one in (0, 1):
+        ratios = (one + actual * (1 + percents / 100)) / (one + actual)
+        yield Mistake(100 * _size(np.log(ratios)), logs, name="log-errors")
 
 
 def _closed_mistakes(percents: Array, on_closed: Array) -> Iterator[Mistake]:
