@@ -96,6 +96,17 @@ def what_if_in_a_row(predict, X, column, grid):
     return np.transpose(curves)
 
 
+@wrong("what_if", score=0, mistake="from-a-mean")
+def what_if_from_the_mean_curve(predict, X, column, grid):
+    curves = ice(predict, X, column, grid)
+    return curves - curves.mean(axis=0)
+
+
+@wrong("what_if", score=0, mistake="other-level")
+def what_if_from_the_average_row(predict, X, column, grid):
+    return ice(predict, X, column, grid) - predict(X.mean(axis=0, keepdims=True))
+
+
 @right("dependence")
 def dependence_in_one_call(predict, X, columns, settings):
     rows = setting(np.tile(X, (len(settings), 1)), columns, settings.repeat(len(X), axis=0))
@@ -174,6 +185,19 @@ def dependence_set_in_a_copy(predict, X, columns, settings):
         changed[:, columns][:] = values
         means.append(predict(changed).mean())
     return means
+
+
+@wrong("dependence", score=1, mistake="columns-set-apart")
+def dependence_column_by_column(predict, X, columns, settings):
+    out = []
+    for s in settings:
+        each = []
+        for c, v in zip(columns, s):
+            Z = X.copy()
+            Z[:, c] = v
+            each.append(predict(Z).mean())
+        out.append(np.mean(each))
+    return np.array(out)
 
 
 def rises(predict, X, y, groups, n_repeats, shuffle, loss=lambda misses: np.mean(misses**2)):
@@ -422,6 +446,24 @@ def gradients_averaged(model, X, x_mean, x_sd, y_sd):
     return slopes(model, (X - x_mean) / x_sd).mean(axis=0) * y_sd / x_sd
 
 
+@wrong("input_gradients", score=0, mistake="mean-added")
+def gradients_unstandardised_like_data(model, X, x_mean, x_sd, y_sd):
+    import torch
+
+    z = torch.tensor((X - x_mean) / x_sd, dtype=torch.float32, requires_grad=True)
+    (g,) = torch.autograd.grad(model(z).sum(), z)
+    return g.numpy() * x_sd + x_mean
+
+
+@wrong("input_gradients", score=0, mistake="one-row")
+def gradients_of_the_first_output(model, X, x_mean, x_sd, y_sd):
+    import torch
+
+    z = torch.tensor((X - x_mean) / x_sd, dtype=torch.float32, requires_grad=True)
+    (g,) = torch.autograd.grad(model(z)[0, 0], z)
+    return g.numpy() * y_sd / x_sd
+
+
 def steps(node, row, goes_left=np.less_equal):
     if "feature" not in node:
         return []
@@ -561,6 +603,19 @@ def contributions_asking_first(trees, row):
     return mean_root(trees), shares / len(trees)
 
 
+@wrong("contributions", score=0, mistake="children-compared")
+def contributions_rightwardsminus_left(trees, row):
+    shares = np.zeros((len(trees), len(row)))
+    for i, tree in enumerate(trees):
+        node = tree
+        while "feature" in node:
+            j = node["feature"]
+            child = node["left"] if row[j] <= node["threshold"] else node["right"]
+            shares[i, j] += node["right"]["value"] - node["left"]["value"]
+            node = child
+    return np.mean([t["value"] for t in trees]), shares.mean(axis=0)
+
+
 def worth(predict, row, background, known):
     return predict(setting(background, list(known), row[list(known)])).mean()
 
@@ -668,6 +723,42 @@ def shapley_from_zero(predict, row, background):
     return shares / math.factorial(len(row))
 
 
+@wrong("shapley", score=0, mistake="gap-not-covered")
+def shapley_with_sets_of_all_features(predict, row, background):
+    p = len(row)
+
+    def v(S):
+        Z = background.copy()
+        Z[:, list(S)] = row[list(S)]
+        return predict(Z).mean()
+
+    phi = np.zeros(p)
+    for j in range(p):
+        others = [i for i in range(p) if i != j]
+        for size in range(p):
+            for S in itertools.combinations(others, size):
+                phi[j] += (v(S + (j,)) - v(S)) / (p * math.comb(p, size))
+    return phi
+
+
+@wrong("shapley", score=0, mistake="idle-feature-paid")
+def shapley_from_the_empty_set(predict, row, background):
+    p = len(row)
+
+    def v(S):
+        Z = background.copy()
+        Z[:, list(S)] = row[list(S)]
+        return predict(Z).mean()
+
+    phi = np.zeros(p)
+    for j in range(p):
+        others = [i for i in range(p) if i != j]
+        for size in range(p):
+            for S in itertools.combinations(others, size):
+                phi[j] += (v(S + (j,)) - v(())) / (p * math.comb(p - 1, size))
+    return phi
+
+
 def switched(model, X, y, name, high, low):
     model.fit(X, y)
     return np.mean(model.predict(X.assign(**{name: high})) - model.predict(X.assign(**{name: low})))
@@ -735,6 +826,14 @@ def effect_backwards(staff):
 @wrong("course_effect", "argument `staff`", score=0, mistake="ignores-the-table")
 def effect_in_the_notebooks_firm(staff):
     return by_a_parabola(workers(np.random.default_rng(2), 6000, 2.0), ["degree"])
+
+
+@wrong("course_effect", score=0, mistake="effect-shrunk")
+def effect_in_the_residuals(staff):
+    e = staff["experience"] / 10
+    X = np.column_stack([staff["degree"], e, e**2, e**3, e**4, e**5])
+    r = staff["pay"] - LinearRegression().fit(X, staff["pay"]).predict(X)
+    return r[staff["course"] == 1].mean() - r[staff["course"] == 0].mean()
 
 
 def coded(diamonds):
@@ -842,3 +941,10 @@ def gaps_half_typed_in(diamonds):
 @wrong("colour_gaps", "other rows", score=0, mistake="ignores-the-table")
 def gaps_typed_in(diamonds):
     return -0.52907, 0.487
+
+
+@wrong("colour_gaps", score=0, mistake="one-grade-short")
+@once_per_table
+def gaps_with_codes_counted_from_one(diamonds):
+    X, y, observed = coded(diamonds)
+    return observed, switched(booster(), X, y, "color", 7, 1)

@@ -27,17 +27,17 @@ def _effect_mistakes(staff: pd.DataFrame, effect: float, seen: float) -> Iterato
         means = staff.groupby([cells, "course"])["pay"].mean().unstack()
         return float((means[1] - means[0]).mean())
 
-    plain = "That is the plain gap between the two groups, with every back door open."
+    plain = "That is near the plain gap between the two groups, with every back door open."
     yield Mistake(gap_within(0 * staff["degree"]), plain, name="plain-gap")
     yield Mistake(
         gap_within(staff["degree"]),
-        "That is the gap with the back door through `experience` still open. Is it among your "
+        "That is near the gap with the back door through `experience` still open. Is it among your "
         "features, in a model that can bend?",
         name="experience-not-held",
     )
     yield Mistake(
         gap_within(staff["experience"] // 3),
-        "That is the gap with the back door through `degree` still open. Is it a feature?",
+        "That is near the gap with the back door through `degree` still open. Is it a feature?",
         name="degree-not-held",
     )
     backwards = "Your sign is reversed. Take the mean with the course, minus that without it."
@@ -48,6 +48,13 @@ def _effect_mistakes(staff: pd.DataFrame, effect: float, seen: float) -> Iterato
             "You find only a part of the effect. Do you hold fixed a consequence of the course? "
             "It helps to predict pay, but it hides the effect.",
             name="part-of-the-effect",
+        )
+    elif 0 < seen < effect:
+        yield Mistake(
+            seen,
+            "Your estimate is somewhat too small. Is `course` among your model's features? Without "
+            "it, the others take some of its effect. Is the model penalised, or stopped too soon?",
+            name="effect-shrunk",
         )
 
 

@@ -6,7 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from simfirst.checks import Answer, Array, Earned, Mistake, Steps, as_array, case, expect_close
+from simfirst.checks import (
+    Answer,
+    Array,
+    Earned,
+    Mistake,
+    Steps,
+    agrees,
+    as_array,
+    case,
+    expect_close,
+)
 from simfirst.exercises.ch16 import chapter
 from simfirst.exercises.ch16.models import INSPECTION, as_predict, correlated
 
@@ -24,7 +34,9 @@ def _with(formula: Formula, X: Array, fixed: dict[int, Any]) -> Array:
     return formula(*(fixed.get(j, X[:, [j]]) for j in range(X.shape[1])))
 
 
-def _curve_mistakes(formula: Formula, X: Array, column: int, grid: Array) -> Iterator[Mistake]:
+def _curve_mistakes(
+    formula: Formula, X: Array, column: int, grid: Array, seen: Array
+) -> Iterator[Mistake]:
     own, curves = _with(formula, X, {}), _with(formula, X, {column: grid})
     ice = "Those are the ICE curves. Subtract each row's own prediction."
     yield Mistake(curves, ice, 1, name="ice-curves")
@@ -33,7 +45,7 @@ def _curve_mistakes(formula: Formula, X: Array, column: int, grid: Array) -> Ite
     yield Mistake(curves - curves[:, :1], first, 1, name="from-first-value")
     last = "You measure from the last value of the grid. Do you predict `X` after overwriting it?"
     yield Mistake(curves - curves[:, -1:], last, name="from-last-value")
-    for centre in (own.mean(), curves.mean(axis=1, keepdims=True)):
+    for centre in (own.mean(), curves.mean(axis=1, keepdims=True), curves.mean(axis=0)):
         mean = "You subtract a mean prediction. Subtract the prediction for each row as it is."
         yield Mistake(curves - centre, mean, name="from-a-mean")
     added = "You add the grid to the feature. Set the feature to each value."
@@ -48,6 +60,12 @@ def _curve_mistakes(formula: Formula, X: Array, column: int, grid: Array) -> Ite
         is_hit = np.arange(len(X))[:, None] == column
         row = "You overwrite a row of `X`. A column is `X[:, column]`."
         yield Mistake(is_hit * (formula(*[grid] * 4) - own), row, name="row-overwritten")
+    if len(grid) > 1 and agrees(np.diff(seen), np.diff(curves)):
+        level = (
+            "Each curve has the right shape, but is measured from another level. Subtract the "
+            "prediction for the row as it is, whose value need not be on the grid."
+        )
+        yield Mistake(seen, level, name="other-level")
 
 
 @chapter.exercise(points=2, banned=INSPECTION)
@@ -58,10 +76,11 @@ def check_what_if(answer: Answer, rng: Generator) -> Steps:
         X, grid = correlated(rng, n, 4), rng.choice(40, size, replace=False) / 10 - 0.95
         hint = "Return one row for each row of `X`, and one column for each value of `grid`."
         with case(f"For column {column} of {n} row(s)"):
+            seen = answer.array(as_predict(formula, 4), X, column, grid, shape=(n, size), hint=hint)
             expect_close(
-                answer.array(as_predict(formula, 4), X, column, grid, shape=(n, size), hint=hint),
+                seen,
                 _with(formula, X, {column: grid}) - _with(formula, X, {}),
-                mistakes=_curve_mistakes(formula, X, column, grid),
+                mistakes=_curve_mistakes(formula, X, column, grid, seen),
                 otherwise="Do you set `X[:, column]` to one value in a copy, and leave the rest?",
             )
     yield Earned(2, "Each curve shows how its own row's prediction would change.")
@@ -93,6 +112,10 @@ def _mean_mistakes(formula: Formula, X: Array, fixed: dict[int, Any]) -> Iterato
     for j in fixed:
         alone = f"You set only column {j}. Set them all at once."
         yield Mistake(mean(X, {j: fixed[j]}), alone, name="one-column-set")
+    singles = np.array([mean(X, {j: fixed[j]}) for j in fixed])
+    for pooled in (singles.mean(axis=0), singles.sum(axis=0)):
+        apart = "You set one column at a time, and combine the results. Set them all at once."
+        yield Mistake(pooled, apart, name="columns-set-apart")
 
 
 def _expect_dependence(answer: Answer, rng: Generator, columns: list[int], n: int, g: int) -> None:

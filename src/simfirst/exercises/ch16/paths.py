@@ -39,8 +39,10 @@ class Path:
         self.detours = (-self.steps * rng.uniform(1.3, 2)).round(3)
         self.values = np.cumsum([rng.uniform(5, 9), *self.steps]).round(3)
         self.tree: dict[str, Any] = {"value": float(self.values[-1])}
+        self.sides = np.ones(len(features))  # −1 where the row goes left.
         for at, feature in reversed(list(enumerate(features))):
             goes_left = gap == 0 or rng.random() < 0.5
+            self.sides[at] = -1 if goes_left else 1
             other = {"value": round(float(self.values[at] + self.detours[at]), 3)}
             self.tree = {
                 "value": float(self.values[at]),
@@ -81,6 +83,9 @@ def _tree_mistakes(path: Path) -> Iterator[Mistake]:
     latest[features] = steps
     twice = "A feature can be asked about twice, and you keep its last step. Use `+=`, not `=`."
     yield Mistake(latest, twice, name="overwritten")
+    for sign in (1, path.sides, -path.sides):
+        siblings = "You compare the two children. A step is the chosen child minus its parent."
+        yield Mistake(credit(sign * (steps - path.detours)), siblings, name="children-compared")
 
 
 def _forest_mistakes(paths: list[Path], gap: float) -> Iterator[Mistake]:

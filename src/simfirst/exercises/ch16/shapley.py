@@ -1,5 +1,6 @@
 """Shapley values, of a model for which they are known without listing any set of features."""
 
+import itertools
 import math
 from collections.abc import Iterator
 
@@ -87,6 +88,27 @@ def _mistakes(model: Product, row: Array, background: Array, seen: Array) -> Ite
         )
 
 
+def _control_mistakes(answer: Answer, p: int, seen: Array) -> Iterator[Mistake]:
+    """What the answer makes of a model that returns feature 0, which is 1 above its background."""
+    shares = answer.array(as_predict(lambda *x: x[0], p), np.ones(p), np.zeros((2, p)), shape=(p,))
+    fresh = "Does every set start from a fresh copy of `background`?"
+    if not agrees(shares[1:], 0):
+        yield Mistake(
+            seen,
+            "When we try a model that ignores a feature, you still give that feature a share. Is "
+            f"each rise between two sets that differ only in the feature that joins? {fresh}",
+            name="idle-feature-paid",
+        )
+    elif not agrees(shares[0], 1):
+        yield Mistake(
+            seen,
+            f"When we try a model that uses one feature, you give it {shares[0]:.0%} of the gap, "
+            "not all of it. Do its weights add up to 1, over all sets of the other features, the "
+            f"empty and the full one included? {fresh}",
+            name="gap-not-covered",
+        )
+
+
 def _expect_shapley(answer: Answer, rng: Generator, p: int, n: int) -> None:
     model, background = Product(rng, p), correlated(rng, n, p)
     row, hint = rng.uniform(2.5, 4, p).round(1), "Return one value for each feature."
@@ -96,7 +118,9 @@ def _expect_shapley(answer: Answer, rng: Generator, p: int, n: int) -> None:
         expect_close(
             seen,
             expected,
-            mistakes=_mistakes(model, row, background, seen),
+            mistakes=itertools.chain(
+                _mistakes(model, row, background, seen), _control_mistakes(answer, p, seen)
+            ),
             otherwise=f"Do your shares add up to {show(expected.sum())}, the prediction minus the "
             "background's mean prediction? Does every set start from a fresh copy of `background`?",
         )
