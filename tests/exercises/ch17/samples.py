@@ -223,6 +223,18 @@ def attention_clipped(tokens, Wq, Wk, Wv):
     return special.softmax(scores(tokens, Wq, Wk).clip(-500, 500), axis=-1) @ tokens @ Wv
 
 
+@wrong("self_attention", score=0, mistake="sum-axis")
+def attention_over_the_whole_table(tokens, Wq, Wk, Wv):
+    out = []
+    for x in tokens:
+        q, k, v = x @ Wq, x @ Wk, x @ Wv
+        s = q @ k.T / np.sqrt(q.shape[1])
+        w = np.exp(s - s.max(axis=1, keepdims=True))
+        w = w / w.sum()
+        out.append(w @ v)
+    return np.array(out)
+
+
 def halves(k):
     encoder = nn.Sequential(nn.Linear(64, 96), nn.ReLU(), nn.Linear(96, k))
     return nn.Sequential(encoder, nn.Sequential(nn.Linear(k, 96), nn.ReLU(), nn.Linear(96, 64)))
@@ -300,6 +312,15 @@ def denoiser_back_to_front(X, k, noise_sd):
     return decoder, encoder
 
 
+@wrong("train_denoiser", score=0, mistake="noise-as-target")
+def denoiser_that_predicts_the_noise(X, k, noise_sd):
+    def pair(batch):
+        noise = noise_sd * torch.randn_like(batch)
+        return batch + noise, noise
+
+    return trained(halves(k), X, pair, 5)
+
+
 @right("nearest_cells")
 def cells_by_a_tree(codes, centres):
     return KDTree(centres).query(codes)[1]
@@ -348,6 +369,22 @@ def cells_by_city_blocks(codes, centres):
 @wrong("nearest_cells", "rules out", score=0)
 def cells_by_the_library(codes, centres):
     return vq(codes, centres)[0]
+
+
+@wrong("nearest_cells", score=0, mistake="lengths-compared")
+def cells_by_length(codes, centres):
+    d = np.zeros((len(codes), len(centres)))
+    for j, c in enumerate(centres):
+        d[:, j] = np.abs(np.linalg.norm(codes, axis=1) - np.linalg.norm(c))
+    return d.argmin(axis=1)
+
+
+@wrong("nearest_cells", score=0, mistake="some-coordinates")
+def cells_in_the_plane(codes, centres):
+    d = np.zeros((len(codes), len(centres)))
+    for j, c in enumerate(centres):
+        d[:, j] = np.sqrt(((codes[:, :2] - c[:2]) ** 2).sum(axis=1))
+    return d.argmin(axis=1)
 
 
 def shares(counts):
@@ -548,6 +585,36 @@ def null_by_the_library(a, b, rng, n_perm):
     return result.statistic, result.null_distribution
 
 
+@wrong("distance_and_null", score=1, mistake="one-set-inside-the-other")
+def null_with_both_sets_from_the_front(a, b, rng, n_perm):
+    pool = np.concatenate([a, b])
+    cells = np.unique(pool)
+
+    def tv(u, v):
+        return sum(abs(np.mean(u == c) - np.mean(v == c)) for c in cells) / 2
+
+    null = []
+    for _ in range(n_perm):
+        mixed = rng.permutation(pool)
+        null.append(tv(mixed[: len(a)], mixed[: len(b)]))
+    return tv(a, b), np.array(null)
+
+
+@wrong("distance_and_null", score=0, mistake="largest-cell")
+def distance_in_the_worst_cell(a, b, rng, n_perm):
+    pool = np.concatenate([a, b])
+    cells = np.unique(pool)
+
+    def tv(u, v):
+        return max(abs(np.mean(u == c) - np.mean(v == c)) for c in cells)
+
+    null = []
+    for _ in range(n_perm):
+        mixed = rng.permutation(pool)
+        null.append(tv(mixed[: len(a)], mixed[len(a) :]))
+    return tv(a, b), np.array(null)
+
+
 @right("self_train")
 def self_train_by_where(fit, X, labels, threshold, n_rounds):
     for _ in range(n_rounds):
@@ -660,6 +727,34 @@ def self_train_by_the_library(fit, X, labels, threshold, n_rounds):
     return learner.fit(X, labels).transduction_
 
 
+@wrong("self_train", score=0, mistake="positions-not-mapped")
+def self_train_by_positions_among_the_unknown(fit, X, labels, threshold, n_rounds):
+    y = labels.copy()
+    for _ in range(n_rounds):
+        model = fit(X[y != -1], y[y != -1])
+        todo = np.where(y == -1)[0]
+        if len(todo) == 0:
+            break
+        probs = model(X[todo])
+        sure = probs.max(axis=1) >= threshold
+        y[np.where(sure)[0]] = probs.argmax(axis=1)[sure]
+    return y
+
+
+@wrong("self_train", score=0, mistake="one-class")
+def self_train_as_if_binary(fit, X, labels, threshold, n_rounds):
+    y = labels.copy()
+    for _ in range(n_rounds):
+        model = fit(X[y != -1], y[y != -1])
+        todo = np.where(y == -1)[0]
+        if len(todo) == 0:
+            break
+        probs = model(X[todo])
+        sure = probs[:, 1] >= threshold
+        y[todo[sure]] = probs.argmax(axis=1)[sure]
+    return y
+
+
 MOVES = [(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0)]
 
 
@@ -729,3 +824,23 @@ def copies_without_the_originals(images, labels):
 @wrong("shifted_copies", score=0, mistake="stacked")
 def copies_stacked(images, labels):
     return np.stack(moved(images, MOVES)), np.tile(labels, 5)
+
+
+@wrong("shifted_copies", score=0, mistake="nothing-moved")
+def copies_only_blanked(images, labels):
+    up, down, left, rightwards = (np.zeros_like(images) for _ in range(4))
+    up[:, :-1] = images[:, :-1]
+    down[:, 1:] = images[:, 1:]
+    left[:, :, :-1] = images[:, :, :-1]
+    rightwards[:, :, 1:] = images[:, :, 1:]
+    return np.concatenate([images, up, down, left, rightwards]), np.concatenate([labels] * 5)
+
+
+@wrong("shifted_copies", score=0, mistake="decimals-lost")
+def copies_in_integer_arrays(images, labels):
+    up, down, left, rightwards = (np.full(images.shape, 0) for _ in range(4))
+    up[:, :-1] = images[:, 1:]
+    down[:, 1:] = images[:, :-1]
+    left[:, :, :-1] = images[:, :, 1:]
+    rightwards[:, :, 1:] = images[:, :, :-1]
+    return np.concatenate([images, up, down, left, rightwards]), np.concatenate([labels] * 5)

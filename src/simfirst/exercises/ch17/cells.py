@@ -47,6 +47,13 @@ def _cell_mistakes(codes: Array, centres: Array, apart: Array) -> Iterator[Mista
     sums = np.subtract.outer(codes.sum(axis=1), centres.sum(axis=1))
     cancel = "Square first, then add, or differences in opposite directions cancel."
     yield Mistake(np.abs(sums).argmin(axis=1), cancel, name="squared-last")
+    lengths = np.subtract.outer(np.linalg.norm(codes, axis=1), np.linalg.norm(centres, axis=1))
+    norms = "You compare the lengths of a code and a centre. Take the length of their difference."
+    yield Mistake(np.abs(lengths).argmin(axis=1), norms, name="lengths-compared")
+    for part in (slice(1), slice(2), slice(-1, None)):
+        some = "You use only some of a code's numbers. All `k` of them count."
+        nearest = pairwise_distances(codes[:, part], centres[:, part]).argmin(axis=1)
+        yield Mistake(nearest, some, name="some-coordinates")
 
 
 def _codes(rng: Generator, n: int, c: int, k: int, whole: bool) -> tuple[Array, Array, Array]:

@@ -93,8 +93,15 @@ def check_train_denoiser(answer: Answer, rng: Generator) -> Steps:
             "parameters of both halves, and take steps? Is the learning rate far too high?"
         )
         centred = error(rebuilt(held - average) + average)
+        noise = (
+            "Your output follows the noise more than the digit. Is the noise your target? Compare "
+            "the output with the clean image."
+        )
+        products = np.cov([denoised.ravel(), (noisy - held).ravel(), held.ravel()])[0]
+        follows_noise = products[1] > max(0.25 * NOISE_SD * denoised.std(), products[2], 1e-6)
         mistakes = [
             Mistake(centred < min(0.6 * blur, on_clean / 2), outside, name="centred-outside"),
+            Mistake(follows_noise, noise, name="noise-as-target"),
             Mistake(from_clean.var(axis=0).mean() < 0.02 * blur, same, name="one-image-for-all"),
         ]
         raise NotYet(

@@ -53,6 +53,9 @@ def _distance_mistakes(p: Array, q: Array, truth: float) -> Iterator[Mistake]:
     yield Mistake(truth / len(p), mean, name="mean-over-cells")
     zero = "Your distance is 0. Do you take each difference's absolute value before you add them?"
     yield Mistake(0, zero, name="zero")
+    for share in (1, 0.5):
+        one = "You take the largest difference in any one cell. Add up those of all the cells."
+        yield Mistake(share * np.abs(p / p.sum() - q / q.sum()).max(), one, name="largest-cell")
 
 
 def _judge_distance(answer: Answer, rng: Generator, p: Array, q: Array) -> None:
@@ -126,6 +129,12 @@ def _expect_no_row_in_both(answer: Answer, rng: Generator) -> None:
             "you draw with replacement, or shuffle separately for each set?",
             name="rows-in-both-sets",
             credit=1,
+        )
+    if agrees(null, 1 - 5 / 7):
+        raise NotYet(
+            "When every row has a cell of its own, any deal gives a distance of 1. Yours fits "
+            "a set that lies inside the other. Does your second slice start where the first ends?",
+            name="one-set-inside-the-other",
         )
 
 

@@ -186,6 +186,12 @@ def _attention_mistakes(text: _Text) -> Iterator[Mistake]:
     first = "You subtract the largest score of each column. Subtract that of each token's own row."
     shifted = text.odds / text.odds.max(axis=1, keepdims=True)
     yield Mistake(text.averaged(shifted), first, name="maximum-axis")
+    lowered = text.odds / text.odds.max(axis=2, keepdims=True)
+    for axis in (0, 1, (1, 2), None):
+        divisor = (
+            "You divide by a sum over other axes. Each token's own weights should add up to 1."
+        )
+        yield Mistake(text.averaged(lowered, axis), divisor, name="sum-axis")
 
 
 def _judge_attention(answer: Answer, text: _Text) -> None:

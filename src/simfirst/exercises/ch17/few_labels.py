@@ -37,9 +37,9 @@ class _Chains:
     more link. A fickle one is also sure, and wrong, about the very rows that it was fitted on.
     """
 
-    def __init__(self, answer: Answer, rng: Generator) -> None:
+    def __init__(self, answer: Answer, order: Array) -> None:
         self.answer = answer
-        self.chain, self.link = np.divmod(rng.permutation(CLASSES * LINKS), LINKS)
+        self.chain, self.link = np.divmod(order, LINKS)
         self.X = np.column_stack([100.0 * self.chain, self.link])
         self.fitted_on: list[int] = []
 
@@ -92,20 +92,40 @@ def _round_mistakes(world: _Chains, n_rounds: int) -> Iterator[Mistake]:
     zero = "No row is ever given class 0. Do you take it for unknown? Only −1 means that."
     stuck = np.where(world.chain == 0, world.after(0), world.after(n_rounds))
     yield Mistake(stuck, zero, name="class-0-as-unknown")
+    for c in range(CLASSES):
+        one = f"Only class {c} is ever guessed. Do you test each row's largest probability?"
+        yield Mistake(
+            np.where(world.chain == c, world.after(n_rounds), world.after(0)), one, name="one-class"
+        )
 
 
 @chapter.exercise(points=3, banned=[SELF_TRAINING])
 def check_self_train(answer: Answer, rng: Generator) -> Steps:
-    world = _Chains(answer, rng)
-    for n_rounds in (3, 1, 0, 4):
-        with case(f"After {n_rounds} round(s), each of which can label one more row of each class"):
+    world = _Chains(answer, rng.permutation(CLASSES * LINKS))
+    # With the far links first, a row's position among the unknown rows is its position in `X`.
+    unknown_first = _Chains(answer, np.argsort(-(np.arange(CLASSES * LINKS) % LINKS)))
+
+    def trial(n_rounds: int) -> None:
+        threshold = round(rng.uniform(0.6, 0.9), 2)
+        with (
+            case(f"After {n_rounds} round(s), each of which can label one more row of each class"),
+            diagnosed(
+                "Your labels are right if the unknown rows come first, but not in another order. "
+                "Do you take a position among the unknown rows for a position in `X`?",
+                name="positions-not-mapped",
+                when=lambda _: passes(unknown_first.expect, n_rounds, threshold, n_rounds),
+            ),
+        ):
             expect_close(
-                world.run(round(rng.uniform(0.6, 0.9), 2), n_rounds),
+                world.run(threshold, n_rounds),
                 world.after(n_rounds),
                 mistakes=_round_mistakes(world, n_rounds),
                 otherwise="Do you store the most probable class? If you predict for the unknown "
                 "rows alone, do you map their positions back?",
             )
+
+    for n_rounds in (3, 1, 0, 4):
+        trial(n_rounds)
     if max(world.fitted_on, default=0) < CLASSES * n_rounds:
         raise NotYet(
             f"Before the last round {CLASSES * n_rounds} rows have a label, but you never fit on "
@@ -194,6 +214,11 @@ def _copy_mistakes(copies: Array, inks: Array, moves: list[tuple[int, int]]) -> 
         "original? Is there one pixel in each of the four directions, and the original itself?",
         name="other-moves",
     )
+    yield Mistake(
+        np.all((copies[:, None] == 0) | (copies[:, None] == inks), axis=(2, 3)).any(axis=1).all(),
+        "No ink moves: you only blank some of it. Are the slices on both sides of `=` alike?",
+        name="nothing-moved",
+    )
 
 
 def _owners(answer: Answer, inks: Array, unit: float, labels: Array) -> tuple[Array, Array]:
@@ -221,11 +246,21 @@ def _owners(answer: Answer, inks: Array, unit: float, labels: Array) -> tuple[Ar
 
 @chapter.exercise(points=2)
 def check_shifted_copies(answer: Answer, rng: Generator) -> Steps:
-    results = []
-    for n, h, w, unit in [(3, 4, 4, 0.01), (7, 5, 8, 1 / 512), (1, 4, 3, 1)]:
+    def trial(n: int, h: int, w: int, unit: float) -> tuple[Array, Array]:
         inks = 1 + rng.permutation(n * h * w).reshape(n, h, w)
-        with case(f"With {n} image(s), {h} by {w}"):
-            results.append(_owners(answer, inks, unit, np.resize(rng.permutation(10)[:4], n)))
+        labels = np.resize(rng.permutation(10)[:4], n)
+        with (
+            case(f"With {n} image(s), {h} by {w}"),
+            diagnosed(
+                "Your copies are right for whole numbers, but not for ink with decimals. Do you "
+                "store them in an array of integers?",
+                name="decimals-lost",
+                when=lambda _: passes(_owners, answer, inks, 1, labels),
+            ),
+        ):
+            return _owners(answer, inks, unit, labels)
+
+    results = [trial(3, 4, 4, 0.01), trial(7, 5, 8, 1 / 512), trial(1, 4, 3, 1)]
     yield Earned(1, "You make the five versions of each image.")
     for tags, owners in results:
         if not agrees(tags, owners):
