@@ -295,3 +295,36 @@ def share_by_the_length_of_where(values, low, high):
 @wrong("share_between", "the falses too", score=0, mistake="all-pass")
 def share_by_the_length_of_the_mask(values, low, high):
     return len((values >= low) & (values <= high)) / len(values)
+
+
+@wrong("roll_dice", mistake="binomial")
+def six_coin_flips(rng, n):
+    return rng.binomial(5, 0.5, n) + 1
+
+
+@wrong("share_between", mistake="values-added")
+def share_of_total(values, low, high):
+    inside = [v for v in values if low <= v <= high]
+    return sum(inside) / sum(values)
+
+
+@wrong("share_between", mistake="shares-multiplied")
+def multiplies_shares(values, low, high):
+    return np.mean(values >= low) * np.mean(values <= high)
+
+
+@wrong("share_between", mistake="whole-numbers-only")
+def in_range_only(values, low, high):
+    inside = [v for v in values if v in np.arange(low, high + 1)]
+    return len(inside) / len(values)
+
+
+@wrong("share_between", mistake="repeats-ignored")
+def distinct_values(values, low, high):
+    inside = [v for v in values if low <= v <= high]
+    return len(set(inside)) / len(set(values))
+
+
+@wrong("share_between", mistake="repeats-ignored")
+def width_of_range(values, low, high):
+    return (high - low) / (values.max() - values.min())

@@ -83,13 +83,20 @@ def check_roll_dice(answer: Answer, rng: Generator) -> Steps:
         "The six faces are not equally likely. Do you round decimals between 1 and 6? That gives "
         "the two ends only half a share."
     )
+    binomial = (
+        "A 1 is as rare as five tails in a row. A binomial favours its middle; a die does not."
+    )
+    ones = [
+        Mistake(0.1, rounded, name="rounded-decimals"),
+        Mistake(1 / 32, binomial, name="binomial"),
+    ]
     with case(otherwise="Has every face the same chance?"):
         for face in FACES:
             expect_rate(
                 rolls == face,
                 1 / 6,
                 f"The share of {face}s",
-                mistakes=[Mistake(0.1, rounded, name="rounded-decimals")] if face == 1 else [],
+                mistakes=ones if face == 1 else [],
                 picture=curves(FACES, shares, "face", "share of rolls"),
             )
     yield Earned(1, "Your die has six equally likely faces.")
@@ -137,6 +144,11 @@ def _share_mistakes(parts: list[Array]) -> Iterator[Mistake]:
             yield Mistake(share / (share + side), divisor, name="filtered-divisor")
         average = "That is the average of the values within the limits. We want their share."
         yield Mistake(np.concatenate(parts[1:4]).mean(), average, name="average-value")
+        added = "You add up the values. Count them: each is worth 1, whatever its size."
+        total = np.concatenate(parts).sum()
+        yield Mistake(np.concatenate(parts[1:4]).sum() / total, added, name="values-added")
+    product = "You multiply the shares that meet each limit. Test both limits on each value."
+    yield Mistake((share + above) * (share + below), product, name="shares-multiplied")
 
 
 def _share(answer: Answer, values: Array, low: float, high: float) -> float:
@@ -147,6 +159,38 @@ def _share(answer: Answer, values: Array, low: float, high: float) -> float:
         when=lambda fault: fault.error == "ValueError" and passes(answer, values[:1], low, high),
     ):
         return answer.number(values, low, high, hint="Turn the trues and falses into one share.")
+
+
+def _expect_share(
+    answer: Answer, parts: list[Array], values: Array, low: float, high: float
+) -> None:
+    def gives(share: float, *args: object) -> bool:
+        return passes(lambda: expect_close(answer.number(*args), share))
+
+    seen, truth = _share(answer, values, low, high), sum(map(len, parts[1:4])) / len(values)
+    with (
+        diagnosed(
+            "Your share stays the same when the values within the limits are repeated. Every value "
+            "counts. Do you use a `set`, or measure the width of the range?",
+            name="repeats-ignored",
+            when=lambda _: (
+                len(parts[2]) and 0 < seen < 1 and gives(seen, np.r_[values, parts[2]], low, high)
+            ),
+        ),
+        diagnosed(
+            "Your code is right for whole numbers, but not for decimals. Do you look the values up "
+            "in a range, or round them? Compare them with the limits as they are.",
+            name="whole-numbers-only",
+            when=lambda _: low % 1 and gives(truth, 4 * values, 4 * low, 4 * high),
+        ),
+    ):
+        expect_close(
+            seen,
+            truth,
+            f"With {len(values)} values and limits {low:g} and {high:g}",
+            mistakes=_share_mistakes(parts),
+            otherwise="Do you count the values within the limits, and divide by all the values?",
+        )
 
 
 @chapter.exercise(points=2)
@@ -162,12 +206,5 @@ def check_share_between(answer: Answer, rng: Generator) -> Steps:
         high = low + width * step
         levels = [low - step, low, low + step, high, high + step]
         parts = [np.full(count, level) for level, count in zip(levels, counts)]
-        values = rng.permutation(np.concatenate(parts))
-        expect_close(
-            _share(answer, values, low, high),
-            sum(counts[1:4]) / sum(counts),
-            f"With {len(values)} values and limits {low:g} and {high:g}",
-            mistakes=_share_mistakes(parts),
-            otherwise="Do you count the values within the limits, and divide by all the values?",
-        )
+        _expect_share(answer, parts, rng.permutation(np.concatenate(parts)), low, high)
     yield Earned(2, "Your share is right, with both limits included.")
