@@ -826,3 +826,136 @@ def misses_with_the_error_divided_again(samples, truth, level):
 @wrong("stones_needed", score=0, mistake="rounded-too-early")
 def stones_rounded_before_the_square(diamonds):
     return np.ceil(1.96 * price_sds(diamonds) / 400) ** 2
+
+
+@wrong("sample_sds", mistake="absolute-deviations")
+def absolute_deviation(rng, n, n_sims):
+    x = rng.random((n_sims, n))
+    d = x - x.mean(axis=1)[:, None]
+    return np.abs(d).sum(axis=1) / (n - 1)
+
+
+@wrong("sample_sds", mistake="not-centred")
+def no_centring(rng, n, n_sims):
+    x = rng.random((n_sims, n))
+    d = x
+    return np.sqrt((d**2).sum(axis=1) / (n - 1))
+
+
+@wrong("chance_below", mistake="not-a-count")
+def normal_cdf(results, cutoff):
+    m = len(results)
+    p = stats.norm.cdf(cutoff, results.mean(), results.std())
+    return p, (p * (1 - p) / m) ** 0.5
+
+
+@wrong("chance_below", mistake="all-counted")
+def len_of_mask(results, cutoff):
+    m = len(results)
+    p = len(results < cutoff) / m
+    return p, (p * (1 - p) / m) ** 0.5
+
+
+@wrong("chance_below", mistake="not-a-count")
+def mean_of_those_below(results, cutoff):
+    m = len(results)
+    p = results[results < cutoff].sum() / m
+    return p, (p * (1 - p) / m) ** 0.5
+
+
+@wrong("shrink_rate", mistake="not-the-sd")
+def sd_of_logs(simulate, sizes, rng, n_sims):
+    sds = [np.std(np.log(np.abs(simulate(rng, n, n_sims)))) for n in sizes]
+    return stats.linregress(np.log(sizes), sds).slope
+
+
+@wrong("shrink_rate", mistake="correlation")
+def correlation_not_slope(simulate, sizes, rng, n_sims):
+    sds = [np.std(simulate(rng, n, n_sims)) for n in sizes]
+    return stats.linregress(np.log(sizes), np.log(sds)).rvalue
+
+
+@wrong("shrink_rate", mistake="steps-averaged")
+def average_of_steps(simulate, sizes, rng, n_sims):
+    sds = [np.std(simulate(rng, n, n_sims)) for n in sizes]
+    return np.mean(np.diff(np.log(sds)) / np.diff(np.log(sizes)))
+
+
+@wrong("shrink_rate", mistake="array-as-size")
+def all_sizes_at_once(simulate, sizes, rng, n_sims):
+    sds = np.std(simulate(rng, sizes, n_sims), axis=1)
+    return np.polyfit(np.log(sizes), np.log(sds), 1)[0]
+
+
+@wrong("slopes", mistake="variance-ratio")
+def variance_ratio(x, y):
+    out = []
+    for a, b in zip(x, y):
+        out.append(np.corrcoef(a, b)[0, 1] * b.var() / a.var() if b.std() else 0.0)
+    return np.array(out)
+
+
+@wrong("slopes", mistake="two-points")
+def rise_over_run(x, y):
+    return (y[:, -1] - y[:, 0]) / (x[:, -1] - x[:, 0])
+
+
+@wrong("slopes", mistake="mean-of-ratios")
+def mean_of_ratios(x, y):
+    dx = x - x.mean(1, keepdims=True)
+    dy = y - y.mean(1, keepdims=True)
+    return np.nanmean(dx * dy / dx**2, axis=1)
+
+
+@wrong("interval_misses", mistake="never-miss")
+def se_across_samples(samples, truth, level):
+    n = samples.shape[1]
+    se = samples.mean(axis=1).std(ddof=1)
+    z = (samples.mean(axis=1) - truth) / se
+    t = stats.t.isf((1 - level) / 2, n - 1)
+    return np.mean(z < -t), np.mean(z > t)
+
+
+@wrong("interval_misses", mistake="share-of-misses")
+def share_of_misses(samples, truth, level):
+    n = samples.shape[1]
+    se = samples.std(axis=1, ddof=1) / np.sqrt(n)
+    z = (samples.mean(axis=1) - truth) / se
+    t = stats.t.isf((1 - level) / 2, n - 1)
+    return np.sum(z < -t) / np.sum(abs(z) > t), np.sum(z > t) / np.sum(abs(z) > t)
+
+
+@wrong("stones_needed", mistake="whole-width")
+def whole_width(diamonds):
+    sd = diamonds.groupby("cut", observed=True)["price"].std()
+    n = np.ceil((1.96 * sd / 200) ** 2)
+    return int(n["Fair"]), int(n["Ideal"])
+
+
+@wrong("stones_needed", mistake="multiplier-not-squared")
+def z_not_squared(diamonds):
+    sd = diamonds.groupby("cut", observed=True)["price"].std()
+    n = np.ceil(1.96 * (sd / 400) ** 2)
+    return int(n["Fair"]), int(n["Ideal"])
+
+
+@wrong("stones_needed", mistake="mean-for-sd")
+def mean_for_sd(diamonds):
+    sd = diamonds.groupby("cut", observed=True)["price"].mean()
+    n = np.ceil((1.96 * sd / 400) ** 2)
+    return int(n["Fair"]), int(n["Ideal"])
+
+
+@wrong("stones_needed", mistake="one-stone")
+def sem_for_sigma(diamonds):
+    sd = diamonds.groupby("cut", observed=True)["price"].sem()
+    n = np.ceil((1.96 * sd / 400) ** 2)
+    return int(n["Fair"]), int(n["Ideal"])
+
+
+@wrong("stones_needed", mistake="finite-population")
+def finite_correction(diamonds):
+    sd = diamonds.groupby("cut", observed=True)["price"].std()
+    n = (1.96 * sd / 400) ** 2
+    n = np.ceil(n / (1 + n / diamonds["cut"].value_counts()))
+    return int(n["Fair"]), int(n["Ideal"])

@@ -1,6 +1,7 @@
 """A simulated chance with its error, and the rate at which an error shrinks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -9,13 +10,16 @@ from scipy import linalg, stats
 from simfirst.checks import (
     Answer,
     Array,
+    Cause,
     Earned,
     Mistake,
     NotYet,
     Steps,
+    agrees,
     as_number,
     as_parts,
     case,
+    diagnosed,
     expect_close,
     expect_uses_rng,
 )
@@ -32,6 +36,15 @@ def _chance_mistakes(below: int, on: int, above: int, se: float) -> Iterator[Mis
     for other in (above, above + on):
         yield Mistake(other / count, "That is the share above the cutoff.", name="share-above")
     yield Mistake(se, "The chance comes first, and then its standard error.", name="swapped")
+    every = "Your chance is 1. Do you count with `len`, which counts the falses too?"
+    yield Mistake(1, every, name="all-counted")
+
+
+def _minds_distances(answer: Answer, results: Array, cutoff: float, failure: NotYet) -> bool:
+    if failure.suspects or failure.cause is not Cause.WRONG:
+        return False
+    chance, _ = as_parts(answer(cutoff + (results - cutoff) ** 3, cutoff), "chance", "se")
+    return not agrees(as_number(chance), failure.result)
 
 
 def _se_mistakes(results: Array, hits: Array, se: float) -> Iterator[Mistake]:
@@ -66,7 +79,15 @@ def check_chance_below(answer: Answer, rng: Generator) -> Steps:
         results, limit = (results / unit, cutoff / unit) if decimals else (results, cutoff)
         truth = stats.sem(sides < 0, ddof=0)
         setting = f"With {len(sides)} results, of which {below} lie below the cutoff"
-        with case(setting):
+        with (
+            case(setting),
+            diagnosed(
+                "Your chance changes when results move without crossing the cutoff. Count them. Do "
+                "you add up their values, or fit a normal curve?",
+                name="not-a-count",
+                when=partial(_minds_distances, answer, results, limit),
+            ),
+        ):
             chance, se = as_parts(answer(results, limit), "chance", "se")
             expect_close(
                 as_number(chance, "`chance`"),
@@ -112,6 +133,14 @@ def _rate_mistakes(sizes: Array, sds: Array, rate: float) -> Iterator[Mistake]:
     yield Mistake(x @ y / (x @ x), origin, name="no-intercept")
     flat = "Your line is flat. Do you take the SD of each size's own results, and not their mean?"
     yield Mistake(0, flat, name="flat")
+    correlation = "That is the correlation of the two logarithms. We want the slope."
+    yield Mistake(stats.pearsonr(x, y)[0], correlation, name="correlation")
+    steps = "You average the slopes between neighbouring sizes. Fit one line to all of them."
+    yield Mistake(np.mean(np.diff(y) / np.diff(x)), steps, name="steps-averaged")
+
+
+def _minds_level(again: Callable[[], float], failure: NotYet) -> bool:
+    return not failure.suspects and not agrees(again(), failure.result, 1e-3)
 
 
 @chapter.exercise(points=2)
@@ -120,9 +149,15 @@ def check_shrink_rate(answer: Answer, rng: Generator) -> Steps:
     asked: list[tuple[int, int]] = []
 
     def planted(rng: Generator, n: int, n_sims: int) -> Array:
+        if np.ndim(n) or np.ndim(n_sims):
+            single = "You give `simulate` an array. It takes one `n` at a time, and then `n_sims`."
+            raise NotYet(single, name="array-as-size")
         asked.append((n, n_sims))
         # The shape changes with n, so only the SD follows the planted spreads.
         return 5 + spreads.get(n, 1) * stats.zscore(rng.gamma(n / 10, size=n_sims))
+
+    def lifted(rng: Generator, n: int, n_sims: int) -> Array:
+        return planted(rng, n, n_sims) + 50
 
     for sizes, n_sims in [(np.array([4, 10, 50, 90]), 60), (np.array([7, 150, 12, 400, 20]), 35)]:
         # The points miss the line in a way that no line can follow, so its slope is the best fit.
@@ -138,15 +173,21 @@ def check_shrink_rate(answer: Answer, rng: Generator) -> Steps:
                 f"{calls}. Call `simulate(rng, n, n_sims)` for each `n` in `sizes`.",
                 name="simulate-calls",
             )
-        expect_close(
-            seen,
-            rate,
-            f"With sizes {sizes.tolist()}",
-            mistakes=_rate_mistakes(sizes, sds, rate),
-            otherwise="Do you fit a line with an intercept to log SD against log n?",
-            rtol=1e-4,
-            atol=2e-4,
-        )
+        with diagnosed(
+            "Your slope changes when 50 is added to every result, which leaves their SD as it is. "
+            "Do you take the SD of the results first, and only then its logarithm?",
+            name="not-the-sd",
+            when=partial(_minds_level, partial(answer.number, lifted, sizes, rng, n_sims)),
+        ):
+            expect_close(
+                seen,
+                rate,
+                f"With sizes {sizes.tolist()}",
+                mistakes=_rate_mistakes(sizes, sds, rate),
+                otherwise="Do you fit a line with an intercept to log SD against log n?",
+                rtol=1e-4,
+                atol=2e-4,
+            )
     yield Earned(1.5, "You find the power of n at which a spread shrinks.")
 
     def noisy(rng: Generator, n: int, n_sims: int) -> Array:

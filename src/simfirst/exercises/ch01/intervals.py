@@ -40,7 +40,10 @@ def _miss_mistakes(distances: Array, sds: Array, n: int, tail: float) -> Iterato
     swap = "Swap the two shares: too low means wholly below the truth."
     yield Mistake(reaching(t)[::-1], swap, 2, name="swapped")
     yield Mistake(reaching(t) * n_sims, "Those are counts. Return shares.", 2, name="counts")
-    never = "Your intervals never miss. Do you use s where s/√n belongs?"
+    never = (
+        "Your intervals never miss. Do you use s where s/√n belongs? Or the spread of the means "
+        "across the rows, where each row should have its own s?"
+    )
     yield Mistake(0, never, name="never-miss")
     ends = (
         "You compare the wrong end of each interval with the truth. Too low means that even the "
@@ -75,6 +78,8 @@ def _miss_mistakes(distances: Array, sds: Array, n: int, tail: float) -> Iterato
     yield Mistake(reaching(t * sds), "You use the variance where s belongs.", name="variance")
     cdf = "Your t is a probability, from `cdf`. `ppf` turns a probability into a value of t."
     yield Mistake(reaching(stats.t.cdf(1 - tail, n - 1)), cdf, name="cdf-for-ppf")
+    misses = "Your shares are out of the intervals that miss. They should be out of all the rows."
+    yield Mistake(reaching(t) / reaching(t).sum(), misses, name="share-of-misses")
 
 
 def _expect_misses(

@@ -79,6 +79,17 @@ def _slope_mistakes(x: Array, y: Array) -> Iterator[Mistake]:
         yield Mistake(slope * variance / whole, pooled, 0.5, name="pooled-variance")
     raw = "Your denominator squares x itself. Square its deviations from the row's mean."
     yield Mistake(slope * variance / np.mean(x**2, axis=1), raw, name="uncentred-denominator")
+    rows = np.arange(len(x))
+    for i, j in [(0, -1), (x.argmin(axis=1), x.argmax(axis=1))]:
+        ends = "You join two points of each row. The least-squares line uses all of them."
+        yield Mistake(
+            (y[rows, j] - y[rows, i]) / (x[rows, j] - x[rows, i]), ends, name="two-points"
+        )
+    ratios = "You divide point by point, and then average. Add up first, and divide once."
+    each = np.ma.masked_invalid((y.T - y.mean(1)) / (x.T - x.mean(1)))
+    yield Mistake(each.mean(axis=0).filled(), ratios, name="mean-of-ratios")
+    squared = "You scale the correlation by the ratio of the variances, not of the SDs."
+    yield Mistake(correlation * y.var(axis=1) / variance, squared, name="variance-ratio")
 
 
 def _expect_slopes(answer: Answer, x: Array, y: Array) -> None:

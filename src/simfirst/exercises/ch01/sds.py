@@ -14,9 +14,12 @@ from simfirst.checks import (
     NotYet,
     Steps,
     agrees,
+    diagnosed,
+    expect_close,
     expect_distribution,
     expect_mean,
     histogram,
+    passes,
     show,
 )
 from simfirst.exercises.ch01 import chapter
@@ -72,6 +75,8 @@ def _large_square_mistakes(n: int) -> Iterator[Mistake]:
     yield Mistake(1, normal, name="normal-draws")
     means = "Your results are as large as the samples' means. Do you return their SDs?"
     yield Mistake(0.25 + VARIANCE / n, means, name="means")
+    raw = "Your squares are as large as those of the draws themselves. Is the mean taken off first?"
+    yield Mistake(n / (n - 1) / 3, raw, name="not-centred")
 
 
 def _sd_spread_mistakes(n: int) -> Iterator[Mistake]:
@@ -117,13 +122,35 @@ def _judge_sds(sds: Array, n: int, rng: Generator) -> None:
         expect_spread(sds**2, _sd_of_variance(n), what, shape, mistakes)
 
 
+def _expect_sds(answer: Answer, rng: Generator, n: int, n_sims: int) -> None:
+    sds = simulate(answer, rng, n, n_sims)
+
+    def is_absolute(_: NotYet) -> bool:
+        return (
+            n == 5
+            and agrees(np.mean(sds**2), VARIANCE, 0.08)
+            and passes(lambda: expect_close(pair_square(), 2 * VARIANCE, rtol=0.1))
+        )
+
+    def pair_square() -> float:
+        return float(np.mean(simulate(answer, rng, 2, 4000) ** 2))
+
+    with diagnosed(
+        "Your results are about the right size for n = 5, but √2 times too large for n = 2. Do you "
+        "add up absolute deviations? Square them, and take the root last.",
+        name="absolute-deviations",
+        when=is_absolute,
+    ):
+        _judge_sds(sds, n, rng)
+
+
 @chapter.exercise(points=3)
 def check_sample_sds(answer: Answer, rng: Generator) -> Steps:
     expect_uses_n(answer, rng)
     # Five comes first because at n = 2 dividing by n and taking s/√n are the same slip.
     # At 31 it takes 2,200 samples to put the divisor n nine standard errors from n − 1.
     for n, n_sims in [(5, 4000), (2, 4000), (3, 2000), (10, 1000), (31, 2200), (400, 100)]:
-        _judge_sds(simulate(answer, rng, n, n_sims), n, rng)
+        _expect_sds(answer, rng, n, n_sims)
     yield Earned(1.5, "Your SDs have the right distribution, from two draws to many.")
     yield from reproducible_and_independent(
         answer, rng, lambda sds, n: (sds**2 - VARIANCE) / _sd_of_variance(n)

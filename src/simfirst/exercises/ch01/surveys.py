@@ -163,6 +163,12 @@ def check_stones_needed(answer: Answer, rng: Generator) -> Steps:
         if np.any(sizes % 1):
             whole = "A sample size is a whole number. Which way must you round to be safe?"
             raise NotYet(whole, name="not-rounded")
+        if np.all(sizes == 1):  # Other rows would give this too, though they are not ignored.
+            raise NotYet(
+                "You ask for one stone of each cut. Is your σ the SD of the prices themselves, and "
+                "not a standard error? Is it above the line, and the 400 below it?",
+                name="one-stone",
+            )
         return sizes
 
     diamonds = datasets.load("diamonds")
