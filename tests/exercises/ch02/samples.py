@@ -914,3 +914,120 @@ def rise_with_an_interval_from_the_shuffles(claims, rng):
     weeks, after = rows["weeks_on_benefit"].to_numpy(), rows["after_change"].to_numpy() == 1
     rise, gaps = shuffled_gaps(weeks[after], weeks[~after], rng, 5000)
     return rise, *np.percentile(gaps, [2.5, 97.5]), (np.sum(abs(gaps) >= abs(rise)) + 1) / 5001
+
+
+@wrong("resample_rows", mistake="one-row-repeated")
+def one_row_repeated(x, rng):
+    return np.array([x[rng.integers(len(x))]] * len(x))
+
+
+@wrong("bootstrap_se", mistake="absolute-deviation")
+def se_as_absolute_deviation(x, statistic, rng, n_boot):
+    reps = []
+    for _ in range(n_boot):
+        reps.append(statistic(x[rng.integers(len(x), size=len(x))]))
+    return np.mean(np.abs(np.array(reps) - np.mean(reps)))
+
+
+@wrong("bootstrap_ci", mistake="of-the-data")
+def quantiles_of_data(x, statistic, rng, n_boot, level):
+    reps = []
+    for _ in range(n_boot):
+        reps.append(statistic(x[rng.integers(len(x), size=len(x))]))
+    tail = (1 - level) / 2
+    return np.percentile(x, 100 * tail), np.percentile(x, 100 * (1 - tail))
+
+
+@wrong("bootstrap_ci", mistake="share-of-the-range")
+def share_of_range(x, statistic, rng, n_boot, level):
+    reps = []
+    for _ in range(n_boot):
+        reps.append(statistic(x[rng.integers(len(x), size=len(x))]))
+    tail = (1 - level) / 2
+    return min(reps) + tail * np.ptp(reps), max(reps) - tail * np.ptp(reps)
+
+
+@wrong("permutation_pvalue", mistake="p-doubled")
+def doubles_two_sided(a, b, rng, n_perm):
+    pool = np.r_[a, b]
+    seen = abs(a.mean() - b.mean())
+    k = 0
+    for _ in range(n_perm):
+        s = rng.permutation(pool)
+        k += abs(s[: len(a)].mean() - s[len(a) :].mean()) >= seen - 1e-12
+    return min(1, 2 * (k + 1) / (n_perm + 1))
+
+
+@wrong("permutation_pvalue", mistake="one-group-shuffled")
+def against_original_b(a, b, rng, n_perm):
+    pool = np.r_[a, b]
+    seen = abs(a.mean() - b.mean())
+    k = 0
+    for _ in range(n_perm):
+        s = rng.permutation(pool)
+        k += abs(s[: len(a)].mean() - b.mean()) >= seen - 1e-12
+    return (k + 1) / (n_perm + 1)
+
+
+@wrong("rejection_rate", mistake="p-values-added")
+def sums_small_ps(draw, test, alpha, rng, n_sims):
+    ps = np.array([test(*draw(rng), rng) for _ in range(n_sims)])
+    return ps[ps <= alpha].sum() / n_sims
+
+
+@wrong("cluster_se", mistake="one-cluster-at-a-time")
+def mean_of_cluster_stats(x, groups, statistic, rng, n_boot):
+    labels = np.unique(groups)
+    reps = []
+    for _ in range(n_boot):
+        picked = rng.choice(labels, len(labels))
+        reps.append(np.mean([statistic(x[groups == g]) for g in picked]))
+    return np.std(reps)
+
+
+@wrong("little_bootstraps_se", mistake="sd-of-means")
+def sd_of_bag_means(x, statistic, rng, size, n_bags, n_boot):
+    sds = []
+    for _ in range(n_bags):
+        bag = rng.permutation(x)[:size]
+        counts = rng.multinomial(len(x), np.ones(size) / size, n_boot)
+        reps = [statistic(bag, c) for c in counts]
+        sds.append(np.mean(reps))
+    return np.std(sds)
+
+
+@wrong("benefit_rise", mistake="p-from-resamples")
+def p_from_bootstrap(claims, rng):
+    d = claims.query("state == 'Michigan' and high_earner == 1")
+    a = d.loc[d.after_change == 1, "weeks_on_benefit"].to_numpy()
+    b = d.loc[d.after_change == 0, "weeks_on_benefit"].to_numpy()
+    rise = a.mean() - b.mean()
+    boot = rng.choice(a, (5000, len(a))).mean(1) - rng.choice(b, (5000, len(b))).mean(1)
+    low, high = np.quantile(boot, [0.025, 0.975])
+    return rise, low, high, (np.sum(abs(boot) >= abs(rise)) + 1) / 5001
+
+
+@wrong("benefit_rise", mistake="either-condition")
+def or_filter(claims, rng):
+    d = claims.query("state == 'Michigan' or high_earner == 1")
+    a = d.loc[d.after_change == 1, "weeks_on_benefit"].to_numpy()
+    b = d.loc[d.after_change == 0, "weeks_on_benefit"].to_numpy()
+    rise = a.mean() - b.mean()
+    boot = rng.choice(a, (5000, len(a))).mean(1) - rng.choice(b, (5000, len(b))).mean(1)
+    s = rng.permuted(np.tile(np.r_[a, b], (5000, 1)), axis=1)
+    null = s[:, : len(a)].mean(1) - s[:, len(a) :].mean(1)
+    low, high = np.quantile(boot, [0.025, 0.975])
+    return rise, low, high, (np.sum(abs(null) >= abs(rise)) + 1) / 5001
+
+
+@wrong("benefit_rise", mistake="ninety-per-cent")
+def only_after_resampled(claims, rng):
+    d = claims.query("state == 'Michigan' and high_earner == 1")
+    a = d.loc[d.after_change == 1, "weeks_on_benefit"].to_numpy()
+    b = d.loc[d.after_change == 0, "weeks_on_benefit"].to_numpy()
+    rise = a.mean() - b.mean()
+    boot = rng.choice(a, (5000, len(a))).mean(1) - b.mean()
+    s = rng.permuted(np.tile(np.r_[a, b], (5000, 1)), axis=1)
+    null = s[:, : len(a)].mean(1) - s[:, len(a) :].mean(1)
+    low, high = np.quantile(boot, [0.025, 0.975])
+    return rise, low, high, (np.sum(abs(null) >= abs(rise)) + 1) / 5001

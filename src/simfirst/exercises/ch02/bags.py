@@ -102,6 +102,8 @@ def _error_mistakes(results: Array, share: float) -> Iterator[Mistake]:
             yield Mistake(sds.std(ddof=outer), spread, 0.5, name="sd-of-sds")
         rescaled = "You rescale by √(size/n). Counts that add up to n have done that already."
         yield Mistake(sds.mean() * np.sqrt(share), rescaled, 0.5, name="rescaled")
+        order = "You average within each bag, and take the SD across the bags. Turn that round."
+        yield Mistake(results.mean(axis=1).std(ddof=ddof), order, name="sd-of-means")
 
 
 @chapter.exercise(points=2)

@@ -8,6 +8,7 @@ from simfirst.checks import (
     Answer,
     Array,
     Earned,
+    NotYet,
     Routine,
     Steps,
     as_floats,
@@ -42,6 +43,9 @@ def check_resample_rows(answer: Answer, rng: Generator) -> Steps:
         counts = np.array([row_counts(rows, x) for rows in resamples(x, count)])
         if (counts == counts[0]).all() and counts.max() > 1:  # A seed of its own explains that.
             expect_uses_rng(lambda generator: resamples(x, 1, generator), rng)
+        if (counts.max(axis=1) == len(x)).all():
+            one = "Each of your resamples repeats a single row. Draw afresh for every place in it."
+            raise NotYet(one, name="one-row-repeated")
         expect_fair_resamples(counts)
 
     judge(skewed(rng, 12), 300)

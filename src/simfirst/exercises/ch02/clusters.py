@@ -46,6 +46,9 @@ def _expect_fair_clusters(groups: Array, row_counts: Array) -> None:
             f"The data have {len(sizes)} clusters and {len(groups)} rows, and a resample of yours "
             f"has {drawn[drawn != len(sizes)][0]} clusters."
         )
+        if (drawn == 1).all():
+            alone = "You call `statistic` on one cluster at a time. Stack the drawn clusters first."
+            raise NotYet(seen, diagnosis=alone, name="one-cluster-at-a-time")
         if counts.max() == 1:
             twice = (
                 "No cluster appears twice in a resample of yours. One that is drawn twice has to "

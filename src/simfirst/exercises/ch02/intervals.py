@@ -52,6 +52,12 @@ def _interval_mistakes(ends: Array, seen: Bootstrap, tail: float, near: float) -
     def at(*shares: float) -> bool:
         return _are_quantiles(ends, values, *shares)
 
+    # Exact matches go before those that allow a few ranks, and so can fit by chance.
+    data = "Those are quantiles of the data. We want those of the resamples' statistics."
+    yield Mistake(agrees(ends, np.quantile(seen.data, [tail, 1 - tail])), data, name="of-the-data")
+    span = np.interp([tail, 1 - tail], [0, 1], [values.min(), values.max()])
+    width = "You cut a share off the width of the range. Cut it off the number of statistics."
+    yield Mistake(agrees(ends, span), width, name="share-of-the-range")
     cut = round(tail * len(values))
     is_unsorted = all(
         np.isclose(end, drawn[max(cut - RANKS, 0) : cut + RANKS + 1], 1e-9, 0).any()

@@ -134,10 +134,19 @@ def _expect_shuffles(answer: Answer, rng: Generator) -> None:
         ],
         otherwise="Does each shuffle deal out every value once, into groups of the original sizes?",
     )
-    if abs(p - 0.5) < 0.15:
+    if abs(p - 0.5) >= 0.15:
+        return
+    # With equal means every absolute difference counts, however the groups were made.
+    values = 2.0 ** np.arange(4)
+    if answer.number(values, values[::-1], rng, n_perm) < 0.9:
         raise NotYet(
             seen, diagnosis=f"You count only one tail. {TWO_SIDED}", name="signed-shuffles"
         )
+    apart = (
+        "About half of your shuffles don't count, though all of them tie. Do both means come from "
+        "the same shuffle, or is one still that of an original group?"
+    )
+    raise NotYet(seen, diagnosis=apart, name="one-group-shuffled")
 
 
 def _uneven_worlds(rng: Generator) -> list[tuple[Array, Array]]:
@@ -214,11 +223,22 @@ def check_permutation_pvalue(answer: Answer, rng: Generator) -> Steps:
     _expect_extremes(answer, rng)
     _expect_shuffles(answer, rng)
     worlds = _uneven_worlds(rng)
-    with diagnosed(
-        "Your p-value is right for two groups of equal size, but not for unequal ones. Does the "
-        "second group start where the first ends, at `len(a)`, and is each mean over its own size?",
-        name="equal-sizes-only",
-        when=lambda failure: not failure.suspects and passes(judge, [_even_world(rng)], ""),
+    with (
+        diagnosed(
+            "Your p-value is right for two groups of equal size, but not for unequal ones. Does "
+            "the second group start where the first ends, at `len(a)`, and is each mean over its "
+            "own size?",
+            name="equal-sizes-only",
+            when=lambda failure: not failure.suspects and passes(judge, [_even_world(rng)], ""),
+        ),
+        diagnosed(
+            "Your smallest p-value is twice what it should be. Do you double it? Absolute "
+            "differences count both tails already.",
+            name="p-doubled",
+            when=lambda failure: (
+                not failure.suspects and agrees(answer.number(*_far_apart(rng), rng, 19), 2 / 20)
+            ),
+        ),
     ):
         judge(
             worlds,

@@ -43,9 +43,11 @@ def _rate_mistakes(p: Array, alpha: float) -> Iterator[Mistake]:
     yield Mistake(
         0,
         "You count no rejection at all. Do you pass `a` and then `b` to `test`, and add up over "
-        "all the worlds?",
+        "all the worlds? Do you compare with `alpha` itself, not divided by anything?",
         name="never-rejects",
     )
+    summed = "You add up the small p-values. Count them: each rejection is worth 1."
+    yield Mistake(p[p <= alpha].sum() / len(p), summed, name="p-values-added")
 
 
 @chapter.exercise(points=2, banned=(POWER,))

@@ -86,6 +86,7 @@ class Bootstrap:
     result: Any
     values: Array
     estimate: float
+    data: Array
 
 
 def observe(
@@ -120,7 +121,7 @@ def observe(
             name="resample-count",
             by_chance=True,
         )
-    return Bootstrap(result, np.array([formula(rows) for rows in distinct]), formula(x))
+    return Bootstrap(result, np.array([formula(rows) for rows in distinct]), formula(x), x)
 
 
 def _spread_mistakes(seen: Bootstrap, sizes: Sequence[int], credit: float) -> Iterator[Mistake]:
@@ -149,6 +150,8 @@ def _spread_mistakes(seen: Bootstrap, sizes: Sequence[int], credit: float) -> It
         yield Mistake(with_original, original, credit, name="original-counted")
         whole = "Your statistics lose their decimals. Do you store them in an array of integers?"
         yield Mistake(np.trunc(values).std(ddof=ddof), whole, name="stored-as-integers")
+    absolute = "That is the mean absolute deviation. An SD is the root of a mean square."
+    yield Mistake(np.abs(values - values.mean()).mean(), absolute, name="absolute-deviation")
 
 
 def expect_spread(seen: Bootstrap, sizes: Sequence[int], credit: float) -> None:
