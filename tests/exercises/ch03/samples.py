@@ -1,4 +1,5 @@
 import numpy as np
+import statsmodels.formula.api as smf
 from scipy import linalg, optimize, stats
 
 from answers import right, wrong
@@ -818,3 +819,50 @@ def iq_typed_in(card):
 def iq_with_a_caret(card):
     men = card.dropna(subset="iq").assign(square=lambda rows: rows["experience"] ^ 2)
     return [b["education"] for b in _two_fits(men, "experience + square")]
+
+
+@wrong("ols_se", mistake="not-the-residuals")
+def fitted_for_residuals(X, y):
+    n, k = X.shape
+    A = np.linalg.inv(X.T @ X)
+    e = X @ A @ X.T @ y
+    s2 = e @ e / (n - k)
+    return np.sqrt(s2 * A.diagonal())
+
+
+@wrong("robust_se", mistake="residuals-cancel")
+def outer_of_residuals(X, y):
+    n, k = X.shape
+    A = np.linalg.inv(X.T @ X)
+    e = y - X @ A @ X.T @ y
+    meat = X.T @ np.outer(e, e) @ X
+    return np.sqrt(np.diag(A @ meat @ A) * n / (n - k))
+
+
+@wrong("robust_se", mistake="one-inverse")
+def one_slice_of_bread(X, y):
+    n, k = X.shape
+    A = np.linalg.inv(X.T @ X)
+    e = y - X @ A @ X.T @ y
+    meat = X.T @ np.diag(e**2) @ X
+    return np.sqrt(np.diag(A @ meat) * n / (n - k))
+
+
+@wrong("coverage", mistake="covers-zero")
+def covers_zero(draw, se, truth, rng, n_sims):
+    hits = []
+    for _ in range(n_sims):
+        X, y = draw(rng)
+        b = np.linalg.lstsq(X, y)[0]
+        half = 1.96 * se(X, y)
+        hits.append((b - half <= 0) & (b + half >= 0))
+    return np.mean(hits, axis=0)
+
+
+@wrong("schooling_and_iq", mistake="logarithm-twice")
+def logs_twice(card):
+    d = card[card.iq.notna()]
+    f = "np.log(log_wage) ~ education + experience + np.square(experience) + black + south + urban"
+    return smf.ols(f, d).fit().params["education"], smf.ols(f + " + iq", d).fit().params[
+        "education"
+    ]

@@ -1,5 +1,6 @@
 """Two kinds of standard error."""
 
+import contextlib
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -72,6 +73,9 @@ def _classical_mistakes(X: Array, y: Array, fit: Any) -> Iterator[Mistake]:
         "matrix, then take its diagonal.",
         name="reciprocals",
     )
+    for values in (fit.fittedvalues, y):
+        other = "You square `y` or its fitted values. A residual is the first minus the second."
+        yield Mistake(fit.bse * np.sqrt(values @ values / fit.ssr), other, name="not-the-residuals")
 
 
 def _subtracts_k_last(answer: Answer, X: Array, y: Array, failure: NotYet) -> bool:
@@ -168,6 +172,37 @@ def _expect_hc1(answer: Answer, X: Array, y: Array) -> None:
         )
 
 
+def _expect_sandwich(answer: Answer, X: Array, y: Array) -> None:
+    def on_a_constant(level: float) -> float:
+        """Every sum is exact here, so a faulty sandwich has no negative diagonal to hide it."""
+        se = np.nan
+        with contextlib.suppress(NotYet):
+            se = answer.number(np.full((4, 1), level), np.array([1.0, -1, 2, -2]))
+        passes(answer, X, y)  # The last call is the one that an unrecognised failure shows.
+        return se
+
+    with (
+        diagnosed(
+            "With a constant alone, your standard error is 0. Residuals cancel: does your filling "
+            "mix those of different rows, as `np.outer(e, e)` does?",
+            name="residuals-cancel",
+            # What is left of 0 is rounding noise, which misleads the other experiments.
+            when=lambda failure: (
+                all(m.value is None for m in failure.suspects) and abs(on_a_constant(1)) < 1e-6
+            ),
+        ),
+        diagnosed(
+            "Doubling `X` should halve a standard error, and it leaves yours as it is. Is the "
+            "inverse of X'X on both sides of the filling?",
+            name="one-inverse",
+            when=lambda failure: (
+                not failure.suspects and 1e-6 < on_a_constant(1) == on_a_constant(2)
+            ),
+        ),
+    ):
+        _expect_hc1(answer, X, y)
+
+
 def _coverage_with_loud_extremes(answer: Answer, rng: Generator) -> None:
     X = np.column_stack([np.ones(200), rng.normal(size=200)])
     worlds = rng.normal(size=(300, 200)) * X[:, 1] ** 2  # The true slope is zero.
@@ -180,5 +215,5 @@ def _coverage_with_loud_extremes(answer: Answer, rng: Generator) -> None:
 def check_robust_se(answer: Answer, rng: Generator) -> Steps:
     for X, y in regressions(rng):
         with illustrated_by(partial(_coverage_with_loud_extremes, answer, rng)), case(setting(X)):
-            _expect_hc1(answer, X, y)
+            _expect_sandwich(answer, X, y)
     yield Earned(3, "Your robust standard errors are HC1, in small samples too.")

@@ -77,6 +77,8 @@ def _mistakes(trial: Trial) -> Iterator[Mistake]:
     yield Mistake(np.mean(size < 1.96 / np.sqrt(20), axis=0), root, name="se-over-root-n")
     squared = "You square the standard errors. The interval is ±1.96 times what `se` returns."
     yield Mistake(np.mean(size < 1.96 * ses, axis=0), squared, name="se-squared")
+    zero = "You test whether each interval holds 0. Test whether it holds `truth`."
+    yield Mistake(np.mean(abs(trial.truth / ses + distances) < 1.96, 0), zero, name="covers-zero")
 
 
 @chapter.exercise(points=2)
