@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
+import statsmodels.formula.api as smf
 from scipy import stats
 from sklearn.linear_model import LinearRegression
 
@@ -858,3 +859,81 @@ def screened_with_raw_test_rows(X, y, m, folds):
         kept = np.argsort(np.abs(Z.T @ y[train]))[-m:]
         predictions[test] = LinearRegression().fit(Z[:, kept], y[train]).predict(X[test][:, kept])
     return predictions
+
+
+@wrong("holdout_r2", mistake="explained-spread")
+def explained_over_total(y_train, y_test, predictions):
+    base = np.sum((y_test - np.mean(y_train)) ** 2)
+    return np.sum((predictions - np.mean(y_train)) ** 2) / base
+
+
+@wrong("aic", mistake="mse-outside-log")
+def mse_outside_log(X, y):
+    n, k = X.shape
+    e = y - X @ np.linalg.pinv(X) @ y
+    mse = e @ e / n
+    return n * (np.log(2 * np.pi) * mse + 1) + 2 * k
+
+
+@wrong("aic", mistake="constant-dropped")
+def strips_constant(X, y):
+    n, k = X.shape
+    e = y - X @ np.r_[0, np.linalg.pinv(X[:, 1:]) @ y]
+    mse = e @ e / n
+    return n * (np.log(2 * np.pi * mse) + 1) + 2 * k
+
+
+@wrong("bias_variance", mistake="variance-along-x")
+def variance_of_mean_curve(draw, fit, x_new, truth, rng, n_sims):
+    P = np.vstack([fit(*draw(rng))(x_new) for _ in range(n_sims)])
+    centre = P.mean(0)
+    return np.mean((centre - truth) ** 2), centre.var()
+
+
+@wrong("bias_variance", mistake="mean-sd-squared")
+def mean_sd_squared(draw, fit, x_new, truth, rng, n_sims):
+    P = np.vstack([fit(*draw(rng))(x_new) for _ in range(n_sims)])
+    centre = P.mean(0)
+    return np.mean((centre - truth) ** 2), P.std(0).mean() ** 2
+
+
+@wrong("screened_predict", mistake="ranked-by-joint-fit")
+def ranks_by_joint_fit(X, y, m, folds):
+    out = np.zeros(len(y))
+    for tr, te in folds:
+        r = np.linalg.lstsq(X[tr], y[tr])[0]
+        keep = np.argsort(-abs(r))[:m]
+        Z = np.column_stack([np.ones(len(y)), X[:, keep]])
+        out[te] = Z[te] @ np.linalg.lstsq(Z[tr], y[tr])[0]
+    return out
+
+
+@wrong("winners_curse", mistake="public-score-redrawn")
+def public_redrawn(skills, noise, rng, n_sims):
+    pub = rng.normal(skills, noise, (n_sims, len(skills)))
+    pri = rng.normal(skills, noise, (n_sims, len(skills)))
+    w = pub.argmax(1)
+    i = np.arange(n_sims)
+    return rng.normal(skills[w], noise), pri[i, w]
+
+
+@wrong("wage_contest", mistake="variance-of-misses")
+def error_variance(card):
+    f = "education + experience + black + south + urban"
+    f += " + near_4yr_college + near_2yr_college + both_parents_at_14"
+    tr, te = card[card.id % 25 == 0], card[card.id % 25 != 0]
+    return tuple(
+        np.var(te.log_wage - smf.ols("log_wage ~ " + r, tr).fit().predict(te))
+        for r in ["1", f, f"({f})**2"]
+    )
+
+
+@wrong("wage_contest", mistake="square-of-the-sum")
+def square_of_sum(card):
+    f = "education + experience + black + south + urban"
+    f += " + near_4yr_college + near_2yr_college + both_parents_at_14"
+    tr, te = card[card.id % 25 == 0], card[card.id % 25 != 0]
+    return tuple(
+        np.mean((te.log_wage - smf.ols("log_wage ~ " + r, tr).fit().predict(te)) ** 2)
+        for r in ["1", f, f"{f} + I(({f})**2)"]
+    )

@@ -95,6 +95,12 @@ def _public_mistakes(skills: Array, noise: float) -> Iterator[Mistake]:
             "What `scale` do you draw with?",
             name="public-noise-size",
         )
+    yield Mistake(
+        _winner(skills, noise).mean(skills),
+        "Your `public` averages the winner's skill, with no luck in it. Is it the very score that "
+        "won, and not a skill or a new draw?",
+        name="public-score-redrawn",
+    )
 
 
 def _expect_public(public: Array, winner: _Winner) -> None:

@@ -52,7 +52,7 @@ def _variance_mistakes(
     yield Mistake(variance * len(points), summed, 1, name="variance-summed")
     root = "You average standard deviations. Leave each variance squared."
     yield Mistake(np.hypot(sds[0] * points, sds[1]).mean(), root, 1, name="sd-not-variance")
-    for extra in (variance, sds[0] ** 2 * points.var()):
+    for extra in (variance, sds[0] ** 2 * points.var(), 0):
         yield Mistake(
             np.square(points).var() + extra,
             "That counts how a curve rises and falls along x. We want how the fits differ from "
@@ -60,6 +60,8 @@ def _variance_mistakes(
             1,
             name="variance-along-x",
         )
+    late = "You average the SDs, and then square. Average the variances."
+    yield Mistake(np.hypot(sds[0] * points, sds[1]).mean() ** 2, late, name="mean-sd-squared")
 
 
 def _expect_decomposition(answer: Answer, rng: Generator, n_points: int, n_sims: int) -> None:

@@ -249,6 +249,12 @@ def _screening_mistakes(X: Array, y: Array, m: int, folds: Folds) -> Iterator[Mi
     for count in {m - 1, m + 1, 1} & set(range(1, X.shape[1] + 1)):
         kept = f"You keep {count} column(s), not {m}. Check the ends of your slice."
         yield Mistake(_by_library(X, y, count, folds), kept, 1.5, name="column-count")
+    yield Mistake(
+        _by_library(X, y, m, folds, lambda X, y: abs(np.linalg.lstsq(X, y)[0])),
+        "You rank the columns by their coefficients in one regression on all of them. Use each "
+        "column's own correlation with `y`.",
+        name="ranked-by-joint-fit",
+    )
 
 
 def _expect_screened(answer: Answer, X: Array, y: Array, m: int, folds: Folds) -> None:

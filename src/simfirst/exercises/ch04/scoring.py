@@ -51,6 +51,12 @@ def _r2_mistakes(y_train: Array, y_test: Array, misses: Array, truth: float) -> 
         "the wrong scale.",
         name="squared-correlation",
     )
+    yield Mistake(
+        np.sum((y_test - misses - level) ** 2) / np.sum((y_test - level) ** 2),
+        "You measure how far the predictions are from the baseline, which rewards wild ones. "
+        "Measure how far they are from `y_test`.",
+        name="explained-spread",
+    )
 
 
 @chapter.exercise(points=2)
@@ -74,7 +80,8 @@ def check_holdout_r2(answer: Answer, rng: Generator) -> Steps:
     yield Earned(2, "You score the model against a baseline that knows only the training rows.")
 
 
-def _aic_mistakes(aic: float, n: int, k: int) -> Iterator[Mistake]:
+def _aic_mistakes(aic: float, X: Array, y: Array) -> Iterator[Mistake]:
+    n, k = X.shape
     count = "k is the number of columns of `X`, which already holds the constant."
     yield Mistake(aic - 2, f"You charge for one coefficient too few: {count}", 1, name="k-too-low")
     many = f"You charge for one coefficient too many: {count}"
@@ -103,6 +110,12 @@ def _aic_mistakes(aic: float, n: int, k: int) -> Iterator[Mistake]:
     yield Mistake(aic - first_term * (1 - 1 / np.log(10)), base, 1, name="base-ten")
     root = "You put the root of the MSE in the logarithm. Leave the error squared."
     yield Mistake(aic - (first_term - n * np.log(2 * np.pi)) / 2, root, 1, name="root-error")
+    outside = n * np.log(2 * np.pi) * np.exp(first_term / n) / (2 * np.pi)
+    bracket = "Your MSE stands outside the logarithm. It belongs inside, with the 2π."
+    yield Mistake(aic - first_term + outside, bracket, name="mse-outside-log")
+    for charge in (0, 2) if k > 1 else ():
+        origin = "Your fit has no intercept. Use all the columns of `X`, the first included."
+        yield Mistake(OLS(y, X[:, 1:]).fit().aic + charge, origin, name="constant-dropped")
 
 
 @chapter.exercise(points=2, banned=READY_MADE_AIC)
@@ -117,7 +130,7 @@ def check_aic(answer: Answer, rng: Generator) -> Steps:
             answer.number(X, y),
             truth,
             f"With {n} rows and {k} column(s)",
-            mistakes=_aic_mistakes(truth, n, k),
+            mistakes=_aic_mistakes(truth, X, y),
             otherwise="Is your MSE the mean of the squared residuals of the least-squares fit? "
             "Is it inside the logarithm, together with the 2π?",
             atol=1e-3,
