@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import statsmodels.api as sm
 from scipy import optimize, stats
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import Lasso, LinearRegression
 
 from answers import right, wrong
 
@@ -931,3 +931,97 @@ def products_of_standardised_columns(prostate):
 @wrong("prostate_products", score=0, mistake="products-only")
 def products_without_the_measurements(prostate):
     return product_errors(prostate, lambda table, train: by_training_rows(table.iloc[:, 8:], train))
+
+
+@wrong("lasso_loss", mistake="slopes-counted")
+def counts_nonzero(a, b, X, y, lam):
+    e = y - a - X.dot(b)
+    return e.dot(e) / (2 * len(y)) + lam * np.count_nonzero(b)
+
+
+@wrong("ridge", mistake="ols-scaled")
+def shrinks_ols(X, y, lam):
+    Z = X - X.mean(0)
+    b = np.linalg.lstsq(Z, y - y.mean())[0] / (1 + lam)
+    return y.mean() - X.mean(0) @ b, b
+
+
+@wrong("lasso_slope", mistake="sample-covariance")
+def sample_covariance(x, y, lam):
+    c, v = np.cov(x, y)[0, 1], np.var(x, ddof=1)
+    if abs(c) <= lam:
+        return 0.0
+    return (c - np.sign(c) * lam) / v
+
+
+@wrong("lasso_slope", mistake="correlation")
+def correlation_for_c(x, y, lam):
+    c, v = np.corrcoef(x, y)[0, 1], np.mean(x * x)
+    if abs(c) <= lam:
+        return 0.0
+    return (c - np.sign(c) * lam) / v
+
+
+@wrong("lasso", mistake="stops-early")
+def two_sweeps_only(X, y, lam):
+    Z, w = X - X.mean(0), y - y.mean()
+    b = np.zeros(X.shape[1])
+    for _ in range(2):
+        for j in range(len(b)):
+            r = w - Z @ b + Z[:, j] * b[j]
+            c = np.mean(Z[:, j] * r)
+            b[j] = np.sign(c) * max(abs(c) - lam, 0) / Z[:, j].var()
+    return y.mean() - X.mean(0) @ b, b
+
+
+@wrong("fit_standardised", mistake="corrections-averaged")
+def mean_of_leftovers(fit, X, y, lam):
+    m, s = X.mean(0), X.std(0)
+    c, d = fit((X - m) / s, y, lam)
+    return c - np.mean(d * m / s), d / s
+
+
+@wrong("fit_standardised", mistake="never-centred")
+def never_centres(fit, X, y, lam):
+    m, s = X.mean(0), X.std(0)
+    c, d = fit(X / s, y, lam)
+    return c - np.sum(d * m / s), d / s
+
+
+@wrong("prostate_products", mistake="price-too-high")
+def default_alpha(prostate):
+    X = prostate.drop(columns=["lpsa", "train"]).to_numpy(float)
+    y, t = prostate.lpsa.to_numpy(), prostate.train.to_numpy() == 1
+    i, j = np.triu_indices(8, 1)
+    X = np.hstack([X, X[:, i] * X[:, j]])
+    Z = (X - X[t].mean(0)) / X[t].std(0)
+    return tuple(
+        np.mean((y[~t] - m.fit(Z[t], y[t]).predict(Z[~t])) ** 2)
+        for m in [LinearRegression(), Lasso()]
+    )
+
+
+@wrong("prostate_products", mistake="fitted-to-everyone")
+def fit_on_everyone(prostate):
+    X = prostate.drop(columns=["lpsa", "train"]).to_numpy(float)
+    y, t = prostate.lpsa.to_numpy(), prostate.train.to_numpy() == 1
+    i, j = np.triu_indices(8, 1)
+    X = np.hstack([X, X[:, i] * X[:, j]])
+    Z = (X - X[t].mean(0)) / X[t].std(0)
+    return tuple(
+        np.mean((y[~t] - m.fit(Z, y).predict(Z[~t])) ** 2)
+        for m in [LinearRegression(), Lasso(alpha=0.1)]
+    )
+
+
+@wrong("prostate_products", mistake="no-intercept")
+def no_intercepts(prostate):
+    X = prostate.drop(columns=["lpsa", "train"]).to_numpy(float)
+    y, t = prostate.lpsa.to_numpy(), prostate.train.to_numpy() == 1
+    i, j = np.triu_indices(8, 1)
+    X = np.hstack([X, X[:, i] * X[:, j]])
+    Z = (X - X[t].mean(0)) / X[t].std(0)
+    return tuple(
+        np.mean((y[~t] - m.fit(Z[t], y[t]).predict(Z[~t])) ** 2)
+        for m in [LinearRegression(fit_intercept=False), Lasso(alpha=0.1, fit_intercept=False)]
+    )

@@ -1,5 +1,6 @@
 """Compares a penalised fit with the solution, and names what was minimised instead."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
@@ -34,7 +35,7 @@ def as_line(result: object, p: int) -> tuple[float, Array]:
         raise NotYet(
             "Your slopes are huge or not finite, as if they grew without limit. Is there a "
             "division by zero? If you iterate, does each update use the newest values of the "
-            "other slopes?",
+            "other slopes, and add its own column's part back to the residual?",
             name="diverges",
         )
     a = as_number(a, "`a`", "The intercept comes first, then the slopes.")
@@ -156,6 +157,13 @@ def _ridge_slips(world: World, seen: Array) -> Iterator[Mistake]:
         "You fit each column on its own. They are correlated, so fit them together.",
         name="columns-fitted-apart",
     )
+    for factor in (1 / (1 + lam), n / (n + lam)):
+        yield Mistake(
+            factor * RIDGE.slopes(X, y, 0),
+            "You shrink every OLS slope by one factor, which works only for uncorrelated columns "
+            "of one spread. Put the penalty into the equations before you solve them.",
+            name="ols-scaled",
+        )
 
 
 def _lasso_slips(world: World, seen: Array) -> Iterator[Mistake]:
@@ -228,6 +236,15 @@ def _lasso_slips(world: World, seen: Array) -> Iterator[Mistake]:
             "moving, or round the result?",
             0.5,
             name="close-but-inexact",
+        )
+    for sweeps in range(2, 12):
+        with warnings.catch_warnings(action="ignore"):  # That it has not converged is the point.
+            early = Lasso(lam, max_iter=sweeps, tol=0).fit(X, y).coef_
+        yield Mistake(
+            early,
+            f"Your updates are right, but you stop after {sweeps} sweeps. Go on until every slope "
+            "has stopped moving, whether up or down.",
+            name="stops-early",
         )
 
 

@@ -74,6 +74,8 @@ def _loss_mistakes(
         yield Mistake(total + charge, late, name="squared-last")
     yield Mistake(fit, "The penalty is missing.", name="no-penalty")
     yield Mistake(fit + size, "Your penalty is not multiplied by `lam`.", 1, name="no-price")
+    counted = "You charge for the number of slopes. The lasso charges for their sizes."
+    yield Mistake(fit + lam * len(b), counted, name="slopes-counted")
 
 
 @chapter.exercise(points=2)
@@ -162,17 +164,27 @@ def _slope_mistakes(x: Array, y: Array, lam: float, b: float, seen: float) -> It
     if b == 0 and seen * at(0) < 0:
         past = "You shrink the slope past zero, to the other sign. It should stop at zero."
         yield Mistake(seen, past, name="shrunk-past-zero")
+    sample = "Your covariance and variance divide by n − 1, as `np.cov` does. Divide both by n."
+    yield Mistake(at(lam * (n - 1) / n), sample, name="sample-covariance")
 
 
 def _expect_slope(answer: Answer, x: Array, y: Array, lam: float, b: float) -> None:
     z = np.polyfit(x, y, 1)[0]
     with case(f"With an OLS slope of {show(z)}, var(x) = {show(x.var())} and `lam` = {lam:g}"):
         seen = answer.number(x, y, lam)
-        with diagnosed(
-            "You return 0 for a negative slope, though not for a positive one of the same size. "
-            "There are three cases: a positive slope, a negative one, and zero.",
-            name="never-negative",
-            when=lambda _: b < seen == 0 and passes(_expect_slope, answer, x, -y, lam, -b),
+        with (
+            diagnosed(
+                "You return 0 for a negative slope, though not for a positive one of the same "
+                "size. There are three cases: a positive slope, a negative one, and zero.",
+                name="never-negative",
+                when=lambda _: b < seen == 0 and passes(_expect_slope, answer, x, -y, lam, -b),
+            ),
+            diagnosed(
+                "With no penalty, your slope stays the same when `y` is doubled. Do you use the "
+                "correlation, where the mean of x times y belongs?",
+                name="correlation",
+                when=lambda _: 0 != answer.number(x, y, 0.0) == answer.number(x, 2 * y, 0.0),
+            ),
         ):
             expect_close(
                 seen,

@@ -69,6 +69,10 @@ def _intercept_mistakes(world: World) -> Iterator[Mistake]:
     yield Mistake(level - shares @ world.X.std(axis=0), per_sd, name="intercept-from-old-slopes")
     sign = "Your intercept's correction for the means of the columns has the wrong sign."
     yield Mistake(2 * level - world.a, sign, name="intercept-sign")
+    twice = "You undo a centring that you never did. Take the means off before you call `fit`."
+    yield Mistake(world.a - shares.sum(), twice, name="never-centred")
+    averaged = "You average the columns' corrections to the intercept. Add them up."
+    yield Mistake(level - shares.mean(), averaged, name="corrections-averaged")
 
 
 @chapter.exercise(points=2)
@@ -183,6 +187,7 @@ def _error_mistakes(world: _RiggedFit, seen: Array) -> Iterator[Mistake]:
 def _choice_mistakes(world: _RiggedFit) -> Iterator[Mistake]:
     lams, rises, right = world.lams, world.rises, world.largest_within(1)
     limit = "Is your standard error at the best price: the SD of its folds, with k − 1, over √k?"
+    limit += " Do you add it to the lowest average error, and keep only prices at or below that?"
     lowest = f"That price has the lowest error, but a higher one is within the limit. {limit}"
     yield Mistake(lams[rises.argmin()], lowest, name="lowest-error")
     # Where this differs from the right price it is also the smallest, so it has to come first.
