@@ -217,3 +217,14 @@ def test_a_line_is_pointed_at_only_if_one_edit_there_passes(function, says):
     verdict = chapter.exercises["spread"].judge(Notebook({"spread": function}), search=600)
     assert says in verdict.message
     assert (verdict.score, verdict.mistake) == (0, None)
+
+
+@pytest.mark.parametrize("fault", [lambda: np.nan, lambda: [1, 2], lambda: 1 / 0])
+def test_the_call_shown_is_the_one_that_failed_and_not_a_later_control(fault):
+    def check_total(answer, rng):
+        with diagnosed("Never.", name="never", when=lambda _: not passes(answer.number, 5)):
+            for result in answer.each([(1,), (2,), (3,)]):
+                checks.as_number(result)
+        yield Earned(2, "Numbers.")
+
+    assert judge(check_total, lambda n: fault() if n == 2 else n).call == "n = 2\ntotal(n)"

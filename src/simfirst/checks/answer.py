@@ -50,7 +50,6 @@ class Answer:
         self._own_rng = world.generator("answer")
         self._to_watch = WATCHED_CALLS if banned else 0
         self._calls: deque[tuple[tuple[Any, ...], Any]] = deque(maxlen=REMEMBERED_CALLS)
-        self._was_one_call = True
         self._stopped: NotYet | None = None
 
     def __call__(self, *args: Any) -> Any:
@@ -62,14 +61,17 @@ class Answer:
 
         estimates = [as_number(result) for result in answer.each(draw(rng) for _ in range(300))]
         """
-        results = self._run(self.function, list(calls))
-        if any(result is None for result in results):
-            raise NotYet(
+        arguments = list(calls)
+        results = self._run(self.function, arguments)
+        for args in (args for args, result in zip(arguments, results) if result is None):
+            failure = NotYet(
                 f"`{self.name}` returned `None`. Does it end in a `return`? "
                 "Printing a value does not return it.",
                 name="returns-none",
                 cause=Cause.FORM,
             )
+            failure.arguments = args
+            raise failure
         return results
 
     def ask(self, probe: Callable[..., Any] | Handle, *args: Any) -> Any:
@@ -109,9 +111,7 @@ class Answer:
         is_judged = functools.partial(_is_same, judged=failure.result)
         known = self._calls if failure.result is not None else ()
         found = [args for args, result in known if any_part(result, is_judged)]
-        if failure.cause is not Cause.WRONG and (failure.error or self._was_one_call):
-            found = [args for args, _ in self._calls]
-        return found[-1] if found else ()
+        return found[-1] if found else failure.arguments
 
     def failing_call(self, failure: NotYet) -> str:
         """The same call as code that the student can run."""
@@ -138,7 +138,6 @@ class Answer:
             plain(tuple(self._own_rng if arg is self.rng else arg for arg in args), self._given)
             for args in calls
         ]
-        self._was_one_call = len(calls) == 1
         watched, rest = calls[: self._to_watch], calls[self._to_watch :]
         self._to_watch -= len(watched)
         patterns = [pattern for routine in self._banned for pattern in routine.patterns]
@@ -155,7 +154,7 @@ class Answer:
                 f"{rule(self._banned)} To compare with the library, use a cell of your own.",
             )
         if is_answer := target == self.function:
-            self._calls.extend(zip(calls, outcome.results + [None] * bool(outcome.raised)))
+            self._calls.extend(zip(calls, outcome.results))
             if outcome.changed:
                 names = self._parameters[: outcome.changed[0] + 1]
                 self.changed_argument = names[-1] if names else "args"
@@ -166,10 +165,10 @@ class Answer:
             raise stopped
         if outcome.raised:
             self.has_raised = True
-            raise self._explain(outcome.raised, len(calls[0]) if is_answer else None)
+            raise self._explain(outcome.raised, calls[len(outcome.results)] if is_answer else None)
         return outcome.results
 
-    def _explain(self, raised: Raised, n_args: int | None) -> Exception:
+    def _explain(self, raised: Raised, args: tuple[Any, ...] | None) -> Exception:
         said = " ".join(re.sub(r"\x1b\[[\d;]*m", "", raised.text).split())[:300]
         problem = f"{raised.error}: {said}".rstrip(": .,")
         question = ""
@@ -183,13 +182,13 @@ class Answer:
             seen += f"{raised.line}: `{raised.source}`." if raised.source else f"{raised.line}."
             if raised.error == "NameError":
                 question = "Is the name spelt right, and is it an argument or defined in your code?"
-        elif n_args is None:
+        elif args is None:
             seen = f"Using your work raised {problem}."
         else:
-            seen = f"The check calls `{self.name}` with {n_args} argument(s), and got {problem}."
+            seen = f"The check calls `{self.name}` with {len(args)} argument(s), and got {problem}."
             question = "Is the `def` line as it was given?"
         failure = NotYet(seen, otherwise=question, cause=Cause(raised.cause))
-        failure.error = raised.error
+        failure.error, failure.arguments = raised.error, args or ()
         return failure
 
 

@@ -85,6 +85,7 @@ def watcher(patterns: tuple[str, ...], found: list[str]) -> Callable[[FrameType,
         module = str(frame.f_globals.get("__name__"))
         if matches(module, frame.f_code.co_name, patterns) and not _is_importing(frame):
             library = module.partition(".")[0]
-            found.append(f"{library}'s `{frame.f_code.co_qualname.removesuffix('.__init__')}`")
+            routine = frame.f_code.co_qualname.removesuffix(".__init__")
+            found.append(f"`{routine}` from {library}")
 
     return watch

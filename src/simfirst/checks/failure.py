@@ -102,6 +102,7 @@ class NotYet(Exception):
         self.needs_a_cause = bool(diagnosis or otherwise and cause is Cause.WRONG)
         self.error = ""  # The exception's class, if the answer raised one.
         self.result: Any = None  # What was judged, by which the failing call is found.
+        self.arguments: tuple[Any, ...] = ()  # Those of the call, where it gave no result.
         self.accepts: Callable[[Any], bool] | None = None  # What would have passed in its place.
         self.lead = ""  # Where one small edit mends the answer, if no mistake was recognised.
         self.illustration: Callable[[], object] | None = None

@@ -35,11 +35,11 @@ def near_miss(
         copies = answer.ask(Edited, answer.function)
         while time.monotonic() < deadline and (edit := answer.ask(copies)):
             copy, line, text, advice = edit
-            with contextlib.suppress(NotYet, Void):
+            with contextlib.suppress(Exception):  # An edit can misuse the check's functions too.
                 if (not accepts or any_part(answer.ask(copy, *args), accepts)) and passes(copy):
                     found = f"One small change makes your answer pass, at line {line}: `{text}`."
                     return f"{found} {advice}"[:500]
-    except NotYet:  # Code that the edits did not foresee must not cost the diagnosis.
+    except (NotYet, Void):  # Code that the edits did not foresee must not cost the diagnosis.
         pass
     finally:
         is_diagnosing.reset(token)

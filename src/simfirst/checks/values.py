@@ -27,15 +27,19 @@ def describe(value: Any) -> str:
     return f"of type `{value.kinds[0] if isinstance(value, Handle) else type(value).__name__}`"
 
 
+def _misshapen(value: Any, seen: str, question: str = "") -> NotYet:
+    failure = NotYet(seen.strip(), otherwise=question, cause=Cause.FORM)
+    failure.result = value
+    return failure
+
+
 def wrong_form(value: Any, wanted: str, what: str = "Your result", hint: str = "") -> NotYet:
     """The failure for a result of the wrong kind.
 
     raise wrong_form(result, "a list of pairs `(W, b)`")
     """
     text = f"{what} is {describe(value)}, but it should be {wanted}. {hint}"
-    failure = NotYet(text.strip(), cause=Cause.FORM)
-    failure.result = value
-    return failure
+    return _misshapen(value, text)
 
 
 def as_floats(value: Any, what: str = "Your result", wanted: str = "an array of numbers") -> Array:
@@ -49,17 +53,17 @@ def as_floats(value: Any, what: str = "Your result", wanted: str = "an array of 
         raise wrong_form(value, wanted, what) from None
 
 
-def _finite(numbers: Array, what: str) -> Array:
+def _finite(numbers: Array, value: Any, what: str) -> Array:
     if np.isnan(numbers).any():
-        raise NotYet(
+        raise _misshapen(
+            value,
             f"{what} holds NaN (not a number).",
-            otherwise="Is there a 0/0, the root or log of a negative number, a missing value, or "
-            "the mean of an empty selection?",
-            cause=Cause.FORM,
+            "Is there a 0/0, the root or log of a negative number, a missing value, or the mean "
+            "of an empty selection?",
         )
     if np.isinf(numbers).any():
         question = "Is there a division by zero, or a value that blows up?"
-        raise NotYet(f"{what} is infinite.", otherwise=question, cause=Cause.FORM)
+        raise _misshapen(value, f"{what} is infinite.", question)
     return numbers
 
 
@@ -83,9 +87,9 @@ def as_array(
         seen = f"has shape `{numbers.shape}`" if numbers.ndim else "is a single number"
         if numbers.ndim > len(shape) and numbers.squeeze().shape == shape:
             hint = "It has a spare axis of length 1."
-        text = f"{what} {seen}, but it should be {wanted}. {hint}".strip()
-        raise NotYet(text, cause=Cause.FORM).weigh(mistakes, lambda wrong: wrong == numbers.shape)
-    return _finite(numbers, what)
+        text = f"{what} {seen}, but it should be {wanted}. {hint}"
+        raise _misshapen(value, text).weigh(mistakes, lambda wrong: wrong == numbers.shape)
+    return _finite(numbers, value, what)
 
 
 def as_number(value: Any, what: str = "Your result", hint: str = "") -> float:
@@ -93,8 +97,8 @@ def as_number(value: Any, what: str = "Your result", hint: str = "") -> float:
     numbers = as_floats(value, what, "a single number")
     if numbers.size != 1:
         text = f"{what} has shape `{numbers.shape}`, but it should be a single number. {hint}"
-        raise NotYet(text.strip(), cause=Cause.FORM)
-    return float(_finite(numbers, what).item())
+        raise _misshapen(value, text)
+    return float(_finite(numbers, value, what).item())
 
 
 def as_parts(value: Any, *names: str, what: str = "Your result") -> tuple[Any, ...]:
