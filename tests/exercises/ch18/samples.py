@@ -1182,3 +1182,145 @@ def winners_with_the_old_betas(french):
 @wrong("past_winners", "stays the same", score=0, mistake="ignores-the-table")
 def winners_typed_in(french):
     return 0.30328, 0.16902
+
+
+@wrong("factor_alpha", mistake="half-a-sandwich")
+def one_slice_of_bread(y, X):
+    n, k = X.shape
+    Z = np.c_[np.ones(n), X]
+    b = np.linalg.lstsq(Z, y, rcond=None)[0]
+    e = y - Z @ b
+    bread = np.linalg.inv(Z.T @ Z)
+    meat = Z.T @ np.diag(e**2) @ Z
+    V = bread @ meat * n / (n - k - 1)
+    return b[0], np.sqrt(V[0, 0])
+
+
+@wrong("team_ratings", mistake="no-penalty")
+def lam_on_every_entry(home, away, margin, n_teams, lam):
+    D = np.eye(n_teams)[home] - np.eye(n_teams)[away]
+    Dc = D - D.mean(axis=0)
+    r = np.linalg.solve(Dc.T @ Dc + lam + 1e-9 * np.eye(n_teams), Dc.T @ (margin - margin.mean()))
+    h = np.mean(margin - D @ r)
+    return h, r
+
+
+@wrong("team_ratings", mistake="shrunk-afterwards")
+def shrinks_ols_afterwards(home, away, margin, n_teams, lam):
+    D = np.eye(n_teams)[home] - np.eye(n_teams)[away]
+    Dc = D - D.mean(axis=0)
+    r = np.linalg.pinv(Dc) @ margin / (1 + lam)
+    h = np.mean(margin - D @ r)
+    return h, r
+
+
+@wrong("walk_forward", mistake="rolling-window")
+def rolling_window(week, home, away, margin, fit, first_week):
+    out = []
+    for i in np.flatnonzero(week >= first_week):
+        past = (week < week[i]) & (week > week[i] - first_week)
+        h, r = fit(home[past], away[past], margin[past])
+        out.append(h + r[home[i]] - r[away[i]])
+    return np.array(out)
+
+
+@wrong("walk_forward", mistake="one-home-edge")
+def edge_from_all_games(week, home, away, margin, fit, first_week):
+    out = []
+    for i in np.flatnonzero(week >= first_week):
+        past = week < week[i]
+        h, r = fit(home[past], away[past], margin[past])
+        out.append(margin.mean() + r[home[i]] - r[away[i]])
+    return np.array(out)
+
+
+@wrong("betting_record", mistake="backs-the-favourite")
+def side_by_forecast_sign(forecast, spread, margin, threshold):
+    wins = losses = 0
+    for f, s, m in zip(forecast, spread, margin):
+        if abs(f - s) <= threshold or m == s:
+            continue
+        if (f > 0) == (m > s):
+            wins += 1
+        else:
+            losses += 1
+    return wins, losses, 100 * wins - 110 * losses
+
+
+@wrong("betting_record", mistake="nearer-forecast-wins")
+def win_if_forecast_closer(forecast, spread, margin, threshold):
+    wins = losses = 0
+    for f, s, m in zip(forecast, spread, margin):
+        if abs(f - s) <= threshold or m == s:
+            continue
+        if abs(f - m) < abs(s - m):
+            wins += 1
+        else:
+            losses += 1
+    return wins, losses, 100 * wins - 110 * losses
+
+
+@wrong("betting_record", mistake="tie-as-push")
+def push_is_a_tied_game(forecast, spread, margin, threshold):
+    wins = losses = 0
+    for f, s, m in zip(forecast, spread, margin):
+        if abs(f - s) <= threshold or m == 0:
+            continue
+        if (f > s) == (m > s):
+            wins += 1
+        else:
+            losses += 1
+    return wins, losses, 100 * wins - 110 * losses
+
+
+@wrong("record_pvalue", mistake="stake-over-200")
+def break_even_half_of_odds(wins, losses, stake):
+    p = min(stake / 200, 0.99)
+    n = wins + losses
+    return p, stats.binom.pmf(np.arange(wins, n + 1), n, p).sum()
+
+
+@wrong("record_pvalue", mistake="one-order")
+def power_without_choose(wins, losses, stake):
+    p = 1 / (1 + 100 / stake)
+    n = wins + losses
+    return p, sum(p**k * (1 - p) ** (n - k) for k in range(wins, n + 1))
+
+
+@wrong("past_winners", mistake="picked-by-size")
+def ranks_by_absolute_alpha(french):
+    def alphas(t):
+        Y = t.loc[:, "nondurables":].sub(t["rf"], axis=0)
+        Z = np.c_[np.ones(len(t)), t[["mkt_rf", "smb", "hml", "mom"]]]
+        return 100 * np.linalg.lstsq(Z, Y.to_numpy(), rcond=None)[0][0]
+
+    early = pd.to_datetime(french["month"]).dt.year <= 1982
+    a, b = alphas(french[early]), alphas(french[~early])
+    top = np.argsort(abs(a))[-5:]
+    return a[top].mean(), b[top].mean()
+
+
+@wrong("past_winners", mistake="after-on-all-months")
+def after_is_whole_sample(french):
+    def alphas(t):
+        Y = t.loc[:, "nondurables":].sub(t["rf"], axis=0)
+        Z = np.c_[np.ones(len(t)), t[["mkt_rf", "smb", "hml", "mom"]]]
+        return 100 * np.linalg.lstsq(Z, Y.to_numpy(), rcond=None)[0][0]
+
+    early = pd.to_datetime(french["month"]).dt.year <= 1982
+    a, b = alphas(french[early]), alphas(french)
+    top = np.argsort(a)[-5:]
+    return a[top].mean(), b[top].mean()
+
+
+@wrong("past_winners", mistake="picked-by-return")
+def ranks_by_mean_return(french):
+    def alphas(t):
+        Y = t.loc[:, "nondurables":].sub(t["rf"], axis=0)
+        Z = np.c_[np.ones(len(t)), t[["mkt_rf", "smb", "hml", "mom"]]]
+        return 100 * np.linalg.lstsq(Z, Y.to_numpy(), rcond=None)[0][0]
+
+    early = pd.to_datetime(french["month"]).dt.year <= 1982
+    a, b = alphas(french[early]), alphas(french[~early])
+    top = np.argsort(french[early].loc[:, "nondurables":].mean().to_numpy())[-5:]
+    return a[top].mean(), b[top].mean()

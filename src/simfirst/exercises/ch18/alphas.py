@@ -1,6 +1,7 @@
 """One fund's alpha: plain, Jensen's, and against several factors."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
@@ -19,6 +20,7 @@ from simfirst.checks import (
     agrees,
     diagnosed,
     expect_close,
+    passes,
 )
 from simfirst.exercises.ch18 import chapter
 
@@ -203,13 +205,29 @@ def _moves_with_alpha(answer: Answer, y: Array, X: Array, se: float, failure: No
     return not agrees(answer.numbers(y + 5, X, names=("alpha", "se"))[1], se, 1e-3)
 
 
+def _unshrunk(answer: Answer, y: Array, X: Array) -> AbstractContextManager[None]:
+    """Half a sandwich can be negative, and its root NaN, but not once the factors are centred."""
+
+    def control() -> None:
+        se = answer.numbers(y, X - X.mean(axis=0), names=("alpha", "se"))[1]
+        expect_close(se, np.sqrt(_regress(y, X).scale))
+
+    return diagnosed(
+        "With factors whose means are 0, your `se` is the SD of the residuals, which more months "
+        "would not shrink. Is the inverse of Z'Z on both sides of your sandwich?",
+        name="half-a-sandwich",
+        when=lambda failure: not failure.suspects and passes(control),
+    )
+
+
 @chapter.exercise(points=3, banned=REGRESSIONS)
 def check_factor_alpha(answer: Answer, rng: Generator) -> Steps:
     results = []
     for n, k in [(9, 2), (12, 1), (30, 4), (120, 3)]:
         y, X = _factor_world(rng, n, k)
         fit, setting = _regress(y, X), f"with {n} months and {k} factor(s)"
-        alpha, se = answer.numbers(y, X, names=("alpha", "se"))
+        with _unshrunk(answer, y, X):
+            alpha, se = answer.numbers(y, X, names=("alpha", "se"))
         expect_close(
             alpha,
             fit.params[0],
@@ -221,11 +239,14 @@ def check_factor_alpha(answer: Answer, rng: Generator) -> Steps:
         results.append((se, fit, setting, y, X))
     yield Earned(1, "Your alpha is the intercept, for any number of factors.")
     for se, fit, setting, y, X in results:
-        with diagnosed(
-            "Your `se` changes when `y` moves by a constant, which leaves the residuals as they "
-            "are. Is your residual `y` minus the whole fit, alpha included?",
-            name="not-the-residuals",
-            when=partial(_moves_with_alpha, answer, y, X, se),
+        with (
+            _unshrunk(answer, y, X),
+            diagnosed(
+                "Your `se` changes when `y` moves by a constant, which leaves the residuals as "
+                "they are. Is your residual `y` minus the whole fit, alpha included?",
+                name="not-the-residuals",
+                when=partial(_moves_with_alpha, answer, y, X, se),
+            ),
         ):
             expect_close(
                 se,

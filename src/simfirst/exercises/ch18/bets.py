@@ -87,6 +87,26 @@ def _record_mistakes(games: Games, threshold: float) -> Iterator[Mistake]:
         "You apply the threshold to the result too. It decides only whether you bet.",
         name="threshold-on-result",
     )
+    for nudge in (-0.5, 0.5, -sides / 2, sides / 2):
+        tied = "You take a tied game for a push. A push is a margin that equals the spread."
+        yield Mistake(
+            _tally((results + nudge) * (games.margin[bet] != 0)), tied, name="tie-as-push"
+        )
+    for tie in (-0.1, 0, 0.1):
+        yield Mistake(
+            _tally(results * sides * (games.forecast[bet] + tie)),
+            "You back the team that you expect to win. Back the one that you expect to beat the "
+            "spread.",
+            name="backs-the-favourite",
+        )
+    nearer = (np.abs(games.margin - games.spread) - np.abs(misses))[bet]
+    for counted, tie in product((True, results != 0), (0, -0.1)):
+        yield Mistake(
+            _tally((nearer + tie) * counted),
+            "You count a win when your forecast is nearer to the margin than the spread is. A bet "
+            "wins whenever the margin falls on your side of the spread.",
+            name="nearer-forecast-wins",
+        )
 
 
 def _expect_single_games(answer: Answer, games: Games, threshold: float) -> None:

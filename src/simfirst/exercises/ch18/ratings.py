@@ -76,8 +76,9 @@ def _rating_mistakes(
         1.5,
         name="edge-is-mean-margin",
     )
-    free = "That is least squares without the penalty."
-    yield Mistake(_ridge(X, margin, 1e-8), free, 1, name="no-penalty")
+    free = "That is least squares without the penalty. Is `lam` added on the diagonal only?"
+    unpenalised = _ridge(X, margin, 1e-8)
+    yield Mistake(unpenalised, free, 1, name="no-penalty")
     yield Mistake(
         _ridge(X, margin, lam * n),
         "Your penalty is too large by the number of games. The misses are summed, not averaged.",
@@ -110,6 +111,14 @@ def _rating_mistakes(
             "The last team has played, but its rating is 0. Does every team have a column of its "
             "own? With the constant in column 0, team t belongs in column t + 1.",
             name="last-team-unrated",
+        )
+    kept = seen[1:] @ unpenalised[1:] / np.sum(unpenalised[1:] ** 2)
+    if 0 < kept < 0.99:
+        yield Mistake(
+            np.r_[seen[0], kept * unpenalised[1:]],
+            "Your ratings are those of plain least squares, all shrunk by one factor. The penalty "
+            "belongs inside the fit, where it shrinks a team with few games more.",
+            name="shrunk-afterwards",
         )
 
 
@@ -152,7 +161,7 @@ RATING_SHARE = 0.17
 
 
 def _forecast_mistakes(
-    week: Array, first: int, edge: Array, lead: Array, both: Array
+    week: Array, first: int, edge: Array, lead: Array, both: Array, seen: Array
 ) -> Iterator[Mistake]:
     """`edge[j]` and `lead[i, j]` are what game j adds to the forecast of game i.
 
@@ -197,6 +206,12 @@ def _forecast_mistakes(
         2,
         name="sorted-by-week",
     )
+    for width in (2, 3, 4):
+        recent = f"You fit to the last {width} weeks alone. Use all the earlier weeks."
+        yield Mistake(having_seen(past & (week >= ahead - width)), recent, name="rolling-window")
+    leads = np.sum(past * lead, axis=1)
+    fixed = "Your ratings are right, but every week has the same home edge. Use that week's fit."
+    yield Mistake(leads + np.mean(seen - leads), fixed, name="one-home-edge")
 
 
 def _length_mistakes(week: Array, first: int) -> Iterator[Mistake]:
@@ -252,7 +267,7 @@ def check_walk_forward(answer: Answer, rng: Generator) -> Steps:
                 seen,
                 np.sum(edge + lead, axis=1, where=week < week[wanted, None]),
                 "With a made-up `fit`",
-                mistakes=_forecast_mistakes(week, first, edge, lead, both),
+                mistakes=_forecast_mistakes(week, first, edge, lead, both, seen),
                 otherwise="Does `fit` get all the games of earlier weeks? Is a forecast the home "
                 "edge plus the host's rating minus the visitors', in the order of the rows?",
                 rtol=1e-5,

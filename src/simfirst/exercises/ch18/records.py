@@ -4,6 +4,7 @@ A p-value is judged by a condition that only the right one meets: at that level,
 confidence bound for the rate of wins is the rate that was tested.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -59,6 +60,8 @@ def _rate_mistakes(record: Record) -> Iterator[Mistake]:
         yield Mistake(odds, ratio, name="odds-not-share")
     own = "That is the bettor's own rate. Break-even depends on `stake` alone."
     yield Mistake(record.wins / (record.wins + record.losses), own, name="observed-rate")
+    pot = "You divide the stake by 200. A win and a loss are 200 apart only at a stake of 100."
+    yield Mistake(stake / 200, pot, name="stake-over-200")
 
 
 def _expect_rates(records: list[Record], rates: Array) -> None:
@@ -104,6 +107,13 @@ def _pvalue_mistakes(record: Record, p: float, own_rate: float) -> Iterator[Mist
     z = (wins - n * rate - np.array([0, 0.5])) / np.sqrt(n * rate * (1 - rate))
     is_normal = any(agrees(p, tail) for tail in stats.norm.sf(z))
     yield Mistake(is_normal, "That is a normal approximation, not exact.", 0.5, name="normal")
+    one_order = chances[-1] / math.comb(n, wins)
+    series = one_order * np.sum((rate / (1 - rate)) ** np.arange(record.losses + 1))
+    yield Mistake(
+        agrees(p, one_order, atol=0) or agrees(p, series, atol=0),
+        "You count only one order of the wins and losses. The binomial coefficient is missing.",
+        name="one-order",
+    )
 
 
 @chapter.exercise(points=2)
