@@ -538,7 +538,7 @@ def patrols_that_always_find(rates, records, rng, n_days, weighted):
     return records
 
 
-@wrong("patrol_records", "records alone", score=0)
+@wrong("patrol_records", "records alone", score=0, mistake="follows-the-rates")
 def patrols_following_both(rates, records, rng, n_days, weighted):
     return patrolled(
         rates, records, rng, n_days, weight(weighted), lambda now, rng: visit(now * rates, rng)
@@ -1010,3 +1010,118 @@ def audit_weighted_by_rows(counts):
     ).dropna()
     n = counts.groupby("decile_score").size()[d.index]
     return fpr(w) - fpr(m), (d * n).sum() / n.sum()
+
+
+@wrong("error_rates", mistake="other-cells")
+def fnr_is_one_minus_fpr(flagged, event, count):
+    fpr = np.average(flagged[~event], weights=count[~event])
+    fnr = 1 - fpr
+    ppv = np.average(event[flagged], weights=count[flagged])
+    return fpr, fnr, ppv
+
+
+@wrong("error_rates", mistake="base-rate-ignored")
+def ppv_from_rates_alone(flagged, event, count):
+    fpr = np.average(flagged[~event], weights=count[~event])
+    fnr = np.average(~flagged[event], weights=count[event])
+    ppv = (1 - fnr) / (1 - fnr + fpr)
+    return fpr, fnr, ppv
+
+
+@wrong("error_rates", mistake="people-and-rows")
+def people_over_rows(flagged, event, count):
+    fpr = count[flagged & ~event].sum() / (~event).sum()
+    fnr = np.average(~flagged[event], weights=count[event])
+    ppv = np.average(event[flagged], weights=count[flagged])
+    return fpr, fnr, ppv
+
+
+@wrong("error_rates", mistake="other-cells")
+def ppv_is_npv(flagged, event, count):
+    fpr = np.average(flagged[~event], weights=count[~event])
+    fnr = np.average(~flagged[event], weights=count[event])
+    ppv = np.average(~event[~flagged], weights=count[~flagged])
+    return fpr, fnr, ppv
+
+
+@wrong("reverse_rates", mistake="one-minus-the-other")
+def second_is_complement(base_rate, fpr, fnr):
+    tp, fp = base_rate * (1 - fnr), (1 - base_rate) * fpr
+    return fp / (fp + tp), tp / (fp + tp)
+
+
+@wrong("reverse_rates", mistake="divided-by-base-rate")
+def flag_share_is_base_rate(base_rate, fpr, fnr):
+    fp, fn = (1 - base_rate) * fpr, base_rate * fnr
+    return fp / base_rate, fn / (1 - base_rate)
+
+
+@wrong("calibration_gap", mistake="other-weights")
+def weights_by_events(score, event, member):
+    gaps, sizes = [], []
+    for s in set(score[member]) & set(score[~member]):
+        a, b = event[(score == s) & member], event[(score == s) & ~member]
+        gaps.append(a.mean() - b.mean())
+        sizes.append(a.sum() + b.sum())
+    return np.dot(gaps, sizes) / sum(sizes)
+
+
+@wrong("calibration_gap", mistake="other-weights")
+def weights_by_score(score, event, member):
+    gaps, sizes = [], []
+    for s in set(score[member]) & set(score[~member]):
+        a, b = event[(score == s) & member], event[(score == s) & ~member]
+        gaps.append(a.mean() - b.mean())
+        sizes.append(s)
+    return np.dot(gaps, sizes) / sum(sizes)
+
+
+@wrong("calibration_gap", mistake="shares-of-whole-group")
+def shares_of_whole_group(score, event, member):
+    gaps, sizes = [], []
+    for s in set(score[member]) & set(score[~member]):
+        a, b = event[(score == s) & member], event[(score == s) & ~member]
+        gaps.append(a.sum() / member.sum() - b.sum() / (~member).sum())
+        sizes.append(len(a) + len(b))
+    return np.dot(gaps, sizes) / sum(sizes)
+
+
+@wrong("group_thresholds", mistake="nearest-to-cap")
+def nearest_to_cap(score, event, group, cap):
+    out = []
+    for g in np.unique(group):
+        mine = group == g
+        out.append(
+            1 + np.argmin([abs(np.mean(score[mine & ~event] >= t) - cap) for t in range(1, 12)])
+        )
+    return np.array(out)
+
+
+@wrong("group_thresholds", mistake="groups-out-of-order")
+def groups_in_order_met(score, event, group, cap):
+    out = []
+    for g in pd.unique(group):
+        mine = group == g
+        ok = [t for t in range(1, 12) if np.mean(score[mine & ~event] >= t) <= cap]
+        out.append(min(ok))
+    return np.array(out)
+
+
+@wrong("audit_by_sex", mistake="share-flagged")
+def audit_flag_rate(counts):
+    p = counts.loc[counts.index.repeat(counts["count"])].reset_index(drop=True)
+    neg = p
+    fpr = (neg.decile_score >= 5).groupby(neg.sex).mean()
+    t = p.pivot_table(index="decile_score", columns="sex", values="two_year_recid").dropna()
+    w = p.decile_score.value_counts()[t.index]
+    return fpr["Female"] - fpr["Male"], np.average(t["Female"] - t["Male"], weights=w)
+
+
+@wrong("audit_by_sex", mistake="womens-weights")
+def audit_weights_women(counts):
+    p = counts.loc[counts.index.repeat(counts["count"])].reset_index(drop=True)
+    neg = p[p.two_year_recid == 0]
+    fpr = (neg.decile_score >= 5).groupby(neg.sex).mean()
+    t = p.pivot_table(index="decile_score", columns="sex", values="two_year_recid").dropna()
+    w = p[p.sex == "Female"].decile_score.value_counts()[t.index]
+    return fpr["Female"] - fpr["Male"], np.average(t["Female"] - t["Male"], weights=w)

@@ -93,6 +93,9 @@ def _mistakes(table: Table, gaps: Array, truth: float) -> Iterator[Mistake]:
     )
     skipped = "You skip a score at which a group has people but no events. Its share is 0."
     yield Mistake(average(gaps, people * events.all(axis=0)), skipped, name="zero-share-skipped")
+    whole = "You divide by the size of the whole group. Divide by its people who have that score."
+    spread = events / table.sizes.sum(axis=1, keepdims=True)
+    yield Mistake(average(np.subtract(*spread)), whole, name="shares-of-whole-group")
 
 
 def _expect_gap(answer: Answer, rng: Generator, table: Table) -> None:
@@ -122,7 +125,19 @@ def _tied_to_deciles(
 @chapter.exercise(points=3)
 def check_calibration_gap(answer: Answer, rng: Generator) -> Steps:
     few, deciles = _planted(rng, 3), _planted(rng, 10)
-    with case(f"With scores of {show(few.levels)}"), _tied_to_deciles(answer, rng, deciles):
+    even = Table(
+        few.levels, np.array([[10, 20, 50], [30, 20, 10]]), np.array([[4, 10, 35], [3, 4, 4]])
+    )
+    with (
+        case(f"With scores of {show(few.levels)}"),
+        diagnosed(
+            "Your result is right when the gap is the same at every score, so look at how you "
+            "combine the gaps. Is each weighted by the number of people with that score?",
+            name="other-weights",
+            when=lambda failure: not failure.suspects and passes(_expect_gap, answer, rng, even),
+        ),
+        _tied_to_deciles(answer, rng, deciles),
+    ):
         _expect_gap(answer, rng, few)
     with case("With scores from 1 to 10"):
         _expect_gap(answer, rng, deciles)

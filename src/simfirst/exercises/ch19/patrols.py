@@ -27,6 +27,7 @@ from simfirst.checks import (
     expect_rate,
     expect_uses_rng,
     histogram,
+    passes,
     show,
 )
 from simfirst.exercises.ch19 import chapter
@@ -155,6 +156,13 @@ def _expect_finds(answer: Answer, rng: Generator, town: Town, weighted: bool) ->
         )
 
 
+def _expect_a_daily_find(answer: Answer, rng: Generator) -> None:
+    """Only a wrong answer passes: a right one spends half of its days where nothing happens."""
+    expect_close(
+        _gains(answer, rng, (np.array([1.0, 0.0]), np.full(2, 1.0 * HUGE)), 40)[0], [40, 0]
+    )
+
+
 def _expect_feedback(answer: Answer, rng: Generator) -> None:
     gains = _gains(answer, rng, (np.ones(3), rng.uniform(1, 2, 3) * 1e-9), 30)[0]
     if gains.max() < 29.5:
@@ -232,7 +240,13 @@ def check_patrol_records(answer: Answer, rng: Generator) -> Steps:
     order = rng.permutation(2)
     town = (np.array([0.2, 0.8]) + rng.uniform(0, 0.1, 2))[order], np.array([12.0, 3.5])[order]
     _expect_visits(answer, rng, town[1])
-    _expect_finds(answer, rng, town, weighted=False)
+    with diagnosed(
+        "With equal records and rates of 1 and 0, your patrol finds something every day. Do the "
+        "rates enter its chances? It does not know them, and follows the records alone.",
+        name="follows-the-rates",
+        when=lambda failure: not failure.suspects and passes(_expect_a_daily_find, answer, rng),
+    ):
+        _expect_finds(answer, rng, town, weighted=False)
     expect_uses_rng(lambda generator: _gains(answer, generator, town, 20, 4), rng)
     yield Earned(1, "Your patrol follows the records, and finds incidents at the true rates.")
     _expect_feedback(answer, rng)

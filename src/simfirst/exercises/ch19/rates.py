@@ -1,6 +1,7 @@
 """Rates read from a planted table of flag against event."""
 
 from collections.abc import Iterator
+from itertools import permutations
 
 import numpy as np
 from numpy.random import Generator
@@ -25,6 +26,7 @@ METRICS = Routine("`sklearn.metrics`", "sklearn.metrics.*")
 # The four cells, in the order true flag, false flag, missed, cleared.
 FLAGGED = np.array([True, True, False, False])
 EVENT = np.array([True, False, True, False])
+CELLS = ("true flags", "false flags", "missed events", "rightly cleared")
 # For each rate: its cell, the rest of its denominator, and the rest of the reversed one.
 LAYOUTS = {
     "fpr": (1, 3, 0, "P(no event | flagged)", "those who had no event"),
@@ -77,6 +79,18 @@ def _rate_mistakes(name: str, cells: Array, kinds: Array, count: Array) -> Itera
     yield Mistake((cells[0] + cells[3]) / cells.sum(), accuracy, name="accuracy")
     per_cent = "Return shares between 0 and 1, not percentages."
     yield Mistake(100 * shares[cell, rest], per_cent, 1, name="percentages")
+    n_rows = np.bincount(kinds)
+    for above, below in permutations((cells, n_rows)):
+        mixed = "You count people on one side of the fraction and rows on the other. Use `count`."
+        yield Mistake(above[cell] / below[[cell, rest]].sum(), mixed, name="people-and-rows")
+    yield Mistake(
+        shares[0, 2] / (shares[0, 2] + shares[1, 3]),
+        "That would be the PPV if half of all people had the event. It ignores the base rate.",
+        name="base-rate-ignored",
+    )
+    for one, two in permutations(range(4), 2):
+        what = f"That is ({CELLS[one]}) / ({CELLS[one]} + {CELLS[two]}). {where}"
+        yield Mistake(shares[one, two], what, name="other-cells")
 
 
 def _expect_rates(answer: Answer, rng: Generator, cells: Array, pieces: Array) -> None:
@@ -157,6 +171,18 @@ def _reverse_mistakes(cells: Array, cell: int, rest: int) -> Iterator[Mistake]:
         "Your denominator allows for only one kind of error. Of those with the event, only "
         "1 − FNR are flagged, and of those without it, only 1 − FPR are not.",
         name="other-error-ignored",
+    )
+    yield Mistake(
+        shares[beside_cell, beside_rest],
+        "That is 1 minus the other share. The two are about different people, the flagged and the "
+        "unflagged, so they need not add up to 1.",
+        name="one-minus-the-other",
+    )
+    yield Mistake(
+        cells[cell] / kind,
+        "You divide by the base rate, or 1 minus it. The condition is about the flag, and the "
+        "share who are flagged is not the share who have the event.",
+        name="divided-by-base-rate",
     )
 
 

@@ -26,6 +26,10 @@ class Group:
         at, below = (scale * np.mean(pool >= self.threshold + shift - step) for step in (0, 1))
         return bool(at <= self.cap and (self.cap < below or self.threshold + shift == 1))
 
+    def is_nearest(self) -> bool:
+        misses = np.abs(np.mean(self.clear >= np.arange(12)[:, None], axis=1) - self.cap)
+        return bool(misses[int(self.threshold)] == misses.min())
+
 
 def _groups(answer: Answer, rng: Generator, clear: list[Array], cap: float) -> list[Group]:
     struck = [np.minimum(10, rng.choice(pool, 2 * len(pool)) + 4) for pool in clear]
@@ -92,6 +96,19 @@ def _mistakes(groups: list[Group]) -> Iterator[Mistake]:
         all(g.threshold == 1 for g in groups),
         "You give every group a threshold of 1. Are your comparisons the right way round?",
         name="always-one",
+    )
+    yield Mistake(
+        all(g.is_nearest() for g in groups),
+        "You take the rate that is nearest to the cap, even if it is above. It must not exceed it.",
+        name="nearest-to-cap",
+    )
+    yield Mistake(
+        all(
+            any(g.is_lowest(h.clear) for h in groups if h.all_clear is g.all_clear) for g in groups
+        ),
+        "Each of your thresholds suits one of the groups, but not always its own. Is the entry at "
+        "position 0 that of group 0, and so on?",
+        name="groups-out-of-order",
     )
 
 
