@@ -690,3 +690,179 @@ def trainees_whatever_the_cost(people, applicants, cost):
 def trainees_backwards(people, applicants, cost):
     off, on = two_models(splines(), people, applicants)
     return on - off < cost
+
+
+def smooth():
+    return make_pipeline(SplineTransformer(n_knots=5, knots="quantile"), LinearRegression())
+
+
+@wrong("trial_gain", mistake="totals-compared")
+def sums_not_means(treat, y, d, cost):
+    if not treat.any():
+        return 0.0
+    effect = y[treat][d[treat] == 1].sum() - y[treat][d[treat] == 0].sum()
+    return (effect - cost * treat.sum()) / len(y)
+
+
+@wrong("cross_fit", mistake="one-model-for-all")
+def first_train_for_all(learner, X, target, folds):
+    pieces = [learner(X[folds[0][0]], target[folds[0][0]], X[b]) for a, b in folds]
+    rows = np.concatenate([b for a, b in folds])
+    return np.concatenate(pieces)[np.argsort(rows)]
+
+
+@wrong("double_ml", mistake="other-target")
+def trains_on_overwritten_targets(learner, y, d, X, folds):
+    u, v = y.astype(float), d.astype(float)
+    for a, b in folds:
+        u[b] -= learner(X[a], u[a], X[b])
+        v[b] -= learner(X[a], v[a], X[b])
+    theta = v @ u / (v @ v)
+    e = u - theta * v
+    return theta, np.linalg.norm(v * e) / (v @ v)
+
+
+@wrong("double_ml", mistake="e-from-raw-d")
+def raw_d_in_last_residual(learner, y, d, X, folds):
+    u, v = y.astype(float), d.astype(float)
+    for a, b in folds:
+        u[b] -= learner(X[a], y[a], X[b])
+        v[b] -= learner(X[a], d[a], X[b])
+    theta = v @ u / (v @ v)
+    e = u - theta * d
+    return theta, np.linalg.norm(v * e) / (v @ v)
+
+
+@wrong("double_ml", mistake="other-training-rows")
+def y_model_on_untreated(learner, y, d, X, folds):
+    u, v = y.astype(float), d.astype(float)
+    for a, b in folds:
+        u[b] -= learner(X[a][d[a] == 0], y[a][d[a] == 0], X[b])
+        v[b] -= learner(X[a], d[a], X[b])
+    theta = v @ u / (v @ v)
+    e = u - theta * v
+    return theta, np.linalg.norm(v * e) / (v @ v)
+
+
+@wrong("effect_by_income", mistake="folds-from-whole-table")
+def folds_from_table_index(pension):
+    out = []
+    for lo, hi in [(-np.inf, 30), (30, 60), (60, np.inf)]:
+        g = pension[(pension.income >= lo) & (pension.income < hi)]
+        Z = np.c_[np.ones(len(g)), g.income, g.income**2, g.age, g.age**2, g.married, g.family_size]
+        T = g[["net_financial_assets", "eligible"]].to_numpy(float)
+        R, fold = T.copy(), g.index.to_numpy() % 5
+        for k in range(5):
+            R[fold == k] -= (
+                Z[fold == k] @ np.linalg.lstsq(Z[fold != k], T[fold != k], rcond=None)[0]
+            )
+        out.append(R[:, 0] @ R[:, 1] / (R[:, 1] @ R[:, 1]))
+    return out
+
+
+@wrong("effect_by_income", mistake="no-constant")
+def learner_without_constant(pension):
+    out = []
+    for lo, hi in [(-np.inf, 30), (30, 60), (60, np.inf)]:
+        g = pension[(pension.income >= lo) & (pension.income < hi)]
+        Z = np.c_[g.income, g.income**2, g.age, g.age**2, g.married, g.family_size]
+        T = g[["net_financial_assets", "eligible"]].to_numpy(float)
+        R, fold = T.copy(), np.arange(len(g)) % 5
+        for k in range(5):
+            R[fold == k] -= (
+                Z[fold == k] @ np.linalg.lstsq(Z[fold != k], T[fold != k], rcond=None)[0]
+            )
+        out.append(R[:, 0] @ R[:, 1] / (R[:, 1] @ R[:, 1]))
+    return out
+
+
+@wrong("effect_by_income", mistake="groups-overlap")
+def cumulative_groups(pension):
+    out = []
+    for hi in (30, 60, np.inf):
+        g = pension[(pension.income < hi)]
+        Z = np.c_[np.ones(len(g)), g.income, g.income**2, g.age, g.age**2, g.married, g.family_size]
+        T = g[["net_financial_assets", "eligible"]].to_numpy(float)
+        R, fold = T.copy(), np.arange(len(g)) % 5
+        for k in range(5):
+            R[fold == k] -= (
+                Z[fold == k] @ np.linalg.lstsq(Z[fold != k], T[fold != k], rcond=None)[0]
+            )
+        out.append(R[:, 0] @ R[:, 1] / (R[:, 1] @ R[:, 1]))
+    return out
+
+
+@wrong("effect_by_income", mistake="one-residual")
+def raw_eligibility(pension):
+    out = []
+    for lo, hi in [(-np.inf, 30), (30, 60), (60, np.inf)]:
+        g = pension[(pension.income >= lo) & (pension.income < hi)]
+        Z = np.c_[np.ones(len(g)), g.income, g.income**2, g.age, g.age**2, g.married, g.family_size]
+        T = g[["net_financial_assets", "eligible"]].to_numpy(float)
+        R, fold = T.copy(), np.arange(len(g)) % 5
+        for k in range(5):
+            R[fold == k] -= (
+                Z[fold == k] @ np.linalg.lstsq(Z[fold != k], T[fold != k], rcond=None)[0]
+            )
+        out.append(R[:, 0] @ T[:, 1] / (T[:, 1] @ T[:, 1]))
+    return out
+
+
+@wrong("effect_by_income", mistake="trained-on-one-fold")
+def trains_on_one_fold(pension):
+    out = []
+    for lo, hi in [(-np.inf, 30), (30, 60), (60, np.inf)]:
+        g = pension[(pension.income >= lo) & (pension.income < hi)]
+        Z = np.c_[np.ones(len(g)), g.income, g.income**2, g.age, g.age**2, g.married, g.family_size]
+        T = g[["net_financial_assets", "eligible"]].to_numpy(float)
+        R, fold = T.copy(), np.arange(len(g)) % 5
+        for k in range(5):
+            R[fold == k] -= (
+                Z[fold == k]
+                @ np.linalg.lstsq(Z[fold == (k + 1) % 5], T[fold == (k + 1) % 5], rcond=None)[0]
+            )
+        out.append(R[:, 0] @ R[:, 1] / (R[:, 1] @ R[:, 1]))
+    return out
+
+
+@wrong("effect_by_income", mistake="no-age-squared")
+def only_income_squared(pension):
+    out = []
+    for lo, hi in [(-np.inf, 30), (30, 60), (60, np.inf)]:
+        g = pension[(pension.income >= lo) & (pension.income < hi)]
+        Z = np.c_[np.ones(len(g)), g.income, g.income**2, g.age, g.married, g.family_size]
+        T = g[["net_financial_assets", "eligible"]].to_numpy(float)
+        R, fold = T.copy(), np.arange(len(g)) % 5
+        for k in range(5):
+            R[fold == k] -= (
+                Z[fold == k] @ np.linalg.lstsq(Z[fold != k], T[fold != k], rcond=None)[0]
+            )
+        out.append(R[:, 0] @ R[:, 1] / (R[:, 1] @ R[:, 1]))
+    return out
+
+
+@wrong("estimate_effect", mistake="effect-muted")
+def outcome_model_sees_treatment(people):
+    X, y, d = people[BACKGROUND].to_numpy(), people.earnings.to_numpy(), people.trained.to_numpy()
+    u = y - cross_val_predict(smooth(), np.c_[X, d], y, cv=5)
+    v = d - cross_val_predict(smooth(), X, d, cv=5)
+    theta = u @ v / (v @ v)
+    return theta, np.linalg.norm(v * (u - theta * v)) / (v @ v)
+
+
+@wrong("estimate_effect", mistake="effect-muted")
+def compares_residuals_by_arm(people):
+    X, y, d = people[BACKGROUND].to_numpy(), people.earnings.to_numpy(), people.trained.to_numpy()
+    u = y - cross_val_predict(smooth(), X, y, cv=5)
+    v = d - cross_val_predict(smooth(), X, d, cv=5)
+    theta = u[d == 1].mean() - u[d == 0].mean()
+    return theta, np.linalg.norm(v * (u - theta * v)) / (v @ v)
+
+
+@wrong("choose_trainees", mistake="unrelated-to-uplift")
+def scores_the_records(people, applicants, cost):
+    m = {
+        a: smooth().fit(g[BACKGROUND], g.earnings).predict(people[BACKGROUND])
+        for a, g in people.groupby("trained")
+    }
+    return m[1] - m[0] > cost

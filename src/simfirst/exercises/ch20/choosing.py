@@ -46,6 +46,7 @@ def _mistakes(rounds: list[Round], fall: float) -> Iterator[Mistake]:
     blanket = (
         "You make one decision for everybody, or nearly so. Do you compare each applicant's own "
         "uplift, trained minus untrained, with the cost? The average effect can't say who gains."
+        " Are uplift and cost in the same units?"
     )
     yield Mistake(not mixed, blanket, name="one-decision")
     if not mixed:
@@ -72,6 +73,12 @@ def _mistakes(rounds: list[Round], fall: float) -> Iterator[Mistake]:
         "You train about as many when the cost rises. A place is worth giving only if the uplift "
         "exceeds its cost.",
         name="cost-ignored",
+    )
+    yield Mistake(
+        abs(follows("uplift")) < 0.04,
+        "Your choices have no more to do with the applicants' uplift than a coin's would. Do you "
+        "predict for `applicants`, not `people`, and keep the order of their rows?",
+        name="unrelated-to-uplift",
     )
 
 

@@ -145,6 +145,10 @@ def _gain_mistakes(
         )
     half = "You assume that half were treated. Take a mean within each arm."
     yield Mistake(np.mean(treat * (2 * y * (2 * d - 1) - cost)), half, 1, name="fair-coin")
+    sums = "You subtract the arms' totals. Compare their means, since their sizes can differ."
+    for divisor in (1, len(y)):
+        lead = np.sum(treat * y * (2 * d - 1)) / divisor
+        yield Mistake(lead - share * cost, sums, name="totals-compared")
 
 
 @chapter.exercise(points=2)

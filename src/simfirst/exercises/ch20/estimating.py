@@ -13,7 +13,18 @@ import pandas as pd
 from numpy.random import Generator
 from statsmodels.regression.linear_model import OLS
 
-from simfirst.checks import Answer, Array, Earned, Mistake, NotYet, Picture, Steps, case, show
+from simfirst.checks import (
+    Answer,
+    Array,
+    Earned,
+    Mistake,
+    NotYet,
+    Picture,
+    Steps,
+    case,
+    diagnosed,
+    show,
+)
 from simfirst.exercises.ch20 import chapter
 from simfirst.exercises.ch20.economies import BACKGROUND, PAY_PER_SKILL, Economy, draw_economy
 from simfirst.plotting import TRUTH
@@ -137,13 +148,25 @@ def check_estimate_effect(answer: Answer, rng: Generator) -> Steps:
             by_chance=True,
         ).weigh(_mistakes(estimates, economies, oracle), lambda distance: distance < 0.6 * unit)
 
+    def is_muted(failure: NotYet) -> bool:
+        people = economies[0].people
+        richer = people.assign(earnings=people["earnings"] + 20 * people["trained"])
+        return not failure.suspects and _estimate(answer, richer)[0] - estimates[0] < 17.5
+
     with case(picture=_picture(truths, estimates, errors)):
         if abs(gaps.mean()) > LARGEST_GAP:
-            raise off_target(
-                "Allowing for the luck of each sample, your estimates are too "
-                f"{'high' if gaps.mean() > 0 else 'low'} by {show(abs(gaps.mean()) * unit, 2)} on "
-                f"average, where a standard error is about {show(unit, 2)}."
-            )
+            with diagnosed(
+                "When every trainee earns 20 more, your estimate rises by well under 20, so your "
+                "method loses part of any effect. Is the model of earnings given `trained`? Is "
+                "your last step a regression on the residual of `trained`, not on the column?",
+                name="effect-muted",
+                when=is_muted,
+            ):
+                raise off_target(
+                    "Allowing for the luck of each sample, your estimates are too "
+                    f"{'high' if gaps.mean() > 0 else 'low'} by {show(abs(gaps.mean()) * unit, 2)} "
+                    f"on average, where a standard error is about {show(unit, 2)}."
+                )
         # A less efficient method strays from the oracle by the variance that it admits to adding.
         noise = np.sqrt(LEARNING_NOISE**2 + np.clip(width, 1, WIDEST) ** 2 - 1)
         # Bias that grows with the effect spreads the gaps too, so it is allowed for here as well.

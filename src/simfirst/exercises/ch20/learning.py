@@ -1,15 +1,12 @@
-"""Methods that take any learner: uplift, cross-fitting and DML."""
+"""Methods that take any learner: uplift and cross-fitting."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.neighbors import KNeighborsRegressor
-from statsmodels.regression.linear_model import OLS
 
-from simfirst import datasets
 from simfirst.checks import (
     Answer,
     Array,
@@ -22,8 +19,6 @@ from simfirst.checks import (
     case,
     diagnosed,
     expect_close,
-    figure,
-    some_rows,
 )
 from simfirst.exercises.ch20 import chapter
 
@@ -107,12 +102,12 @@ def check_predict_uplift(answer: Answer, rng: Generator) -> Steps:
     yield Earned(2, "Your two models recover each person's uplift.")
 
 
-def _neighbours(X: Array, target: Array, X_new: Array) -> Array:
+def neighbours(X: Array, target: Array, X_new: Array) -> Array:
     """A learner that leans heavily on a row's own value, if it is allowed to see it."""
     return KNeighborsRegressor(NEIGHBOURS).fit(X, target).predict(X_new)
 
 
-def _confounded(rng: Generator, n: int, k: int) -> tuple[Array, Array, Array, Folds]:
+def confounded(rng: Generator, n: int, k: int) -> tuple[Array, Array, Array, Folds]:
     """`y`, `d`, `X` and k folds. The noise is loudest where the treatment is a surprise."""
     X = rng.normal(size=(n, 2))
     d = (X[:, 0] + rng.normal(size=n) > 0).astype(int)
@@ -122,13 +117,13 @@ def _confounded(rng: Generator, n: int, k: int) -> tuple[Array, Array, Array, Fo
     return y, d, X, [(rng.permutation(train), rng.permutation(test)) for train, test in splits]
 
 
-def _held_out(X: Array, target: Array, folds: Folds) -> Array:
+def held_out(X: Array, target: Array, folds: Folds) -> Array:
     return cross_val_predict(KNeighborsRegressor(NEIGHBOURS), X, target, cv=folds)
 
 
 def _fold_mistakes(X: Array, target: Array, folds: Folds, truth: Array) -> Iterator[Mistake]:
     own = "Your learner has seen the rows that it predicts. Fit it on `train` alone."
-    yield Mistake(_neighbours(X, target, X), own, name="in-sample")
+    yield Mistake(neighbours(X, target, X), own, name="in-sample")
     order = "These are in the order of the folds, not of the rows."
     yield Mistake(truth[np.concatenate([test for _, test in folds])], order, 1, name="fold-order")
     rest = "Those are the residuals. Return the predictions."
@@ -143,9 +138,12 @@ def _fold_mistakes(X: Array, target: Array, folds: Folds, truth: Array) -> Itera
     for _, test in (folds[0], folds[-1]):
         one = "Only one fold is filled in. Is the `return`, or the new array, inside your loop?"
         yield Mistake(truth * np.isin(np.arange(len(X)), test), one, name="one-fold")
-    votes = [_neighbours(X[train], target[train], X) for train, _ in folds]
+    votes = [neighbours(X[train], target[train], X) for train, _ in folds]
     mixed = "You average all the models, and most of them saw the row. Use the one that did not."
     yield Mistake(np.mean(votes, axis=0), mixed, name="models-averaged")
+    for vote in (votes[0], votes[-1]):
+        same = "One fold's model predicts all the rows. Each fold needs a fit to its own `train`."
+        yield Mistake(vote, same, name="one-model-for-all")
 
 
 def _expect_cross_fit(answer: Answer, X: Array, target: Array, folds: Folds) -> None:
@@ -153,7 +151,7 @@ def _expect_cross_fit(answer: Answer, X: Array, target: Array, folds: Folds) -> 
 
     def learner(X: Array, target: Array, X_new: Array) -> Array:
         sizes.append(len(X))
-        return _neighbours(X, target, X_new)
+        return neighbours(X, target, X_new)
 
     with diagnosed(
         "You fit on a fold's test rows. Each pair is `(train, test)`: fit on the first.",
@@ -163,7 +161,7 @@ def _expect_cross_fit(answer: Answer, X: Array, target: Array, folds: Folds) -> 
         hint = "Return one prediction for each row of `X`."
         expect_close(
             answer.array(learner, X, target, folds, shape=target.shape, hint=hint),
-            truth := _held_out(X, target, folds),
+            truth := held_out(X, target, folds),
             mistakes=_fold_mistakes(X, target, folds, truth),
             otherwise="Do you use the given folds, and store each prediction at its own row?",
         )
@@ -172,100 +170,7 @@ def _expect_cross_fit(answer: Answer, X: Array, target: Array, folds: Folds) -> 
 @chapter.exercise(points=2, banned=CROSS_VAL_PREDICT)
 def check_cross_fit(answer: Answer, rng: Generator) -> Steps:
     for n, k, is_binary in [(15, 3, False), (40, 2, False), (53, 5, False), (61, 3, True)]:
-        y, d, X, folds = _confounded(rng, n, k)
+        y, d, X, folds = confounded(rng, n, k)
         with case(f"With {n} rows in {k} folds" + is_binary * " and a target of 0s and 1s"):
             _expect_cross_fit(answer, X, d if is_binary else y, folds)
     yield Earned(2, "Every row is predicted by a model that never saw it.")
-
-
-def _lines(up: Array, across: Array) -> list[Any]:
-    """Without a constant and with one, which are equally sound."""
-    return [OLS(up, A).fit() for A in (across, np.column_stack([across, np.ones(len(up))]))]
-
-
-def _slope_mistakes(y: Array, d: Array, X: Array, folds: Folds) -> Iterator[Mistake]:
-    def slopes(up: Array, across: Array) -> list[float]:
-        return [fit.params[0] for fit in _lines(up, across)]
-
-    u, v = (target - _held_out(X, target, folds) for target in (y, d))
-    for slope in slopes(y - _neighbours(X, y, X), d - _neighbours(X, d, X)):
-        own = "Your residuals come from the rows that the learner was fitted to. Cross-fit them."
-        yield Mistake(slope, own, name="in-sample")
-    for one, other, pair in [("y", "d", (u, d)), ("d", "y", (y, v))]:
-        for slope in slopes(*pair):
-            single = f"You take `X` out of `{one}` alone. It has to come out of `{other}` too."
-            yield Mistake(slope, single, name="one-residual")
-    for slope in slopes(v, u):
-        turned = "That is the treatment's residual on the outcome's. Turn it round."
-        yield Mistake(slope, turned, name="d-on-y")
-    for slope in slopes(y - u, d - v):
-        fitted = "You regress the predictions. We want what they leave over."
-        yield Mistake(slope, fitted, name="predictions-regressed")
-    for slope in slopes(u, d - np.trunc(d - v)) + slopes(u, np.trunc(v)):
-        cut = "Your predictions or residuals of `d` were cut to whole numbers. Store floats."
-        yield Mistake(slope, cut, name="whole-numbers")
-    for slope in slopes(u, d - (d - v > 0.5)) + slopes(u, d - (d - v >= 0.5)):
-        rounded = (
-            "You round the predictions of `d` to 0 or 1. Subtract the predicted chance itself."
-        )
-        yield Mistake(slope, rounded, name="chance-rounded")
-    for slope in slopes(y - _held_out(np.c_[X, d], y, folds), v):
-        given = (
-            "Your model of `y` is given `d`, and so absorbs the effect. It should see `X` alone."
-        )
-        yield Mistake(slope, given, name="model-sees-d")
-    for slope in np.mean([slopes(u[test], v[test]) for _, test in folds], axis=0):
-        apart = "You average a slope for each fold. Pool the residuals first."
-        yield Mistake(slope, apart, 1, name="slope-for-each-fold")
-
-
-def _error_mistakes(fit: Any) -> Iterator[Mistake]:
-    se, u, v = fit.HC0_se[0], fit.model.endog, fit.model.exog[:, 0]
-    classical = "That is the classical standard error, and the noise is uneven."
-    yield Mistake(fit.bse[0], classical, name="classical")
-    yield Mistake(se**2, "That is the variance. Take its root.", name="variance")
-    for power in (-1, -0.5, 0.5, 1):
-        scale = "Your standard error is off by a factor of n or √n. Is a sum in it a mean?"
-        yield Mistake(se * fit.nobs**power, scale, name="factor-of-n")
-    root = "Your root covers the denominator too. Only the numerator has one."
-    yield Mistake(se * np.linalg.norm(v), root, name="root-of-both")
-    errors = "You use the residuals of `y` for the errors e, which are what the last slope leaves."
-    yield Mistake(se * np.linalg.norm(v * u) / np.linalg.norm(v * fit.resid), errors, name="e-is-y")
-
-
-@chapter.exercise(points=3, banned=CROSS_VAL_PREDICT)
-def check_double_ml(answer: Answer, rng: Generator) -> Steps:
-    results = []
-    for n, k in [(150, 2), (203, 5), (300, 3)]:
-        y, d, X, folds = _confounded(rng, n, k)
-        estimate, se = answer.numbers(_neighbours, y, d, X, folds, names=("estimate", "se"))
-        fits = _lines(*(target - _held_out(X, target, folds) for target in (y, d)))
-        # The slopes are equal when the residuals of `d` sum to zero, and then `se` decides.
-        fit = min(fits, key=lambda f: abs(f.params[0] - estimate) + 1e-9 * abs(f.HC0_se[0] - se))
-        expect_close(
-            estimate,
-            fit.params[0],
-            f"For `estimate`, with {n} rows in {k} folds",
-            mistakes=_slope_mistakes(y, d, X, folds),
-            otherwise="Do you predict both `y` and `d` from `X` alone, with the given folds?",
-        )
-        results.append((se, fit))
-    yield Earned(2, "Your estimate is the slope of one cross-fitted residual on the other.")
-    for se, fit in reversed(results):
-        expect_close(
-            se,
-            fit.HC0_se[0],
-            "For `se`",
-            mistakes=_error_mistakes(fit),
-            otherwise="Is each row's error multiplied by its own residual of `d` before the sum?",
-            rtol=0.01,  # Room for HC1.
-        )
-    yield Earned(1, "Your standard error is robust to uneven noise.")
-
-
-@chapter.exercise(points=2)
-def check_effect_by_income(answer: Answer, rng: Generator) -> Steps:
-    pension = datasets.load("pension_401k")
-    hint = "Return three estimates, from the lowest incomes to the highest."
-    drawn = some_rows(pension, rng)
-    yield figure(lambda rows: answer.array(rows, shape=(3,), hint=hint), pension, drawn)
