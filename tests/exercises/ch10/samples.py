@@ -1020,3 +1020,112 @@ def reading_the_distances(train, labels, test, shift):
 def reading_by_the_library(train, labels, test, shift):
     known, moved = _flat(train, _padded(test, shift))
     return NearestCentroid().fit(known, labels).predict(moved)
+
+
+@wrong("mosaic", mistake="empty-tiles")
+def offsets_not_scaled(images, n_cols):
+    n, h, w = images.shape
+    out = np.zeros((n // n_cols * h, n_cols * w))
+    for i in range(n):
+        r, c = divmod(i, n_cols)
+        out[r : r + h, c : c + w] = images[i]
+    return out
+
+
+@wrong("mosaic", mistake="images-misplaced")
+def row_by_n_rows(images, n_cols):
+    n, h, w = images.shape
+    out = np.zeros((n // n_cols * h, n_cols * w))
+    for i in range(n):
+        r, c = i % (n // n_cols), i % n_cols
+        out[r * h : (r + 1) * h, c * w : (c + 1) * w] = images[i]
+    return out
+
+
+@wrong("squared_distances", mistake="total-squared")
+def abs_then_square(A, B):
+    a = A.reshape(len(A), -1).astype(float)
+    b = B.reshape(len(B), -1).astype(float)
+    return np.array([np.abs(b - row).sum(axis=1) ** 2 for row in a])
+
+
+@wrong("remove_effects", mistake="half-removed")
+def averages_two_demeanings(panels):
+    unit = panels.mean(axis=2)[:, :, None]
+    period = panels.mean(axis=1)[:, None, :]
+    return ((panels - unit) + (panels - period)) / 2
+
+
+@wrong("remove_effects", mistake="first-as-base")
+def first_unit_and_period_as_base(panels):
+    unit = panels[:, :, :1]
+    period = panels[:, :1]
+    grand = panels[:, :1, :1]
+    return panels - unit - period + grand
+
+
+@wrong("batch_ols", mistake="entrywise-inverse")
+def elementwise_inverse(X, y):
+    XtX = np.einsum("snk,snl->skl", X, X)
+    Xty = np.einsum("snk,sn->sk", X, y)
+    return np.einsum("skl,sl->sk", 1 / XtX, Xty)
+
+
+@wrong("batch_ols", mistake="not-inverted")
+def inverse_forgotten(X, y):
+    XtX = np.einsum("snk,snl->skl", X, X)
+    Xty = np.einsum("snk,sn->sk", X, y)
+    return np.einsum("skl,sl->sk", XtX, Xty)
+
+
+@wrong("tf_gradient", mistake="divided-by-k")
+def over_k(model, w, X, y):
+    import tensorflow as tf
+
+    w = tf.constant(w)
+    with tf.GradientTape() as tape:
+        tape.watch(w)
+        e = tf.reshape(model(w, tf.constant(X)), [-1]) - y
+        loss = tf.reduce_sum(e * e) / len(w)
+    return loss.numpy(), tape.gradient(loss, w).numpy()
+
+
+@wrong("tf_gradient", mistake="model-unused")
+def assumes_linear(model, w, X, y):
+    import tensorflow as tf
+
+    w = tf.constant(w)
+    with tf.GradientTape() as tape:
+        tape.watch(w)
+        e = tf.linalg.matvec(X, w) - y
+        loss = tf.reduce_sum(e * e) / len(y)
+    return loss.numpy(), tape.gradient(loss, w).numpy()
+
+
+@wrong("torch_descent", mistake="replaced-by-step")
+def weights_replaced_by_step(model, start, X, y, rate, n_steps):
+    import torch
+
+    X, y = torch.tensor(X), torch.tensor(y)
+    w = torch.tensor(start, requires_grad=True)
+    for _ in range(n_steps):
+        loss = ((model(w, X).flatten() - y) ** 2).mean()
+        (g,) = torch.autograd.grad(loss, w)
+        w = (-rate * g).detach().requires_grad_()
+    return w.detach().numpy()
+
+
+@wrong("read_shifted", mistake="wrong-count")
+def class_sum_over_all_n(train, labels, test, shift):
+    means = np.stack([train[labels == d].sum(axis=0) / len(train) for d in range(10)])
+    moved = np.pad(test, ((0, 0), (0, 0), (shift, 0)))[:, :, : test.shape[2]].astype(float)
+    dist = ((moved[:, None] - means[None]) ** 2).sum(axis=(2, 3))
+    return dist.argmin(axis=1)
+
+
+@wrong("read_shifted", mistake="looked-up-in-labels")
+def indexes_labels(train, labels, test, shift):
+    means = np.stack([train[labels == d].mean(axis=0) for d in range(10)])
+    moved = np.pad(test, ((0, 0), (0, 0), (shift, 0)))[:, :, : test.shape[2]].astype(float)
+    dist = ((moved[:, None] - means[None]) ** 2).sum(axis=(2, 3))
+    return labels[dist.argmin(axis=1)]

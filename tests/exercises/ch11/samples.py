@@ -1062,3 +1062,117 @@ def train_with_tanh(X, y, k, rng):
         W1, b1 = W1 - X.T @ back, b1 - back.sum(axis=0)
         W2, b2 = W2 - hidden.T @ blame, b2 - blame.sum(axis=0)
     return [(W1, b1), (W2, b2)]
+
+
+@wrong("confusion", mistake="first-class-missing")
+def labels_from_one(y_true, y_pred, k):
+    return np.array(
+        [[np.sum((y_true == i) & (y_pred == j)) for j in range(1, k + 1)] for i in range(1, k + 1)]
+    )
+
+
+@wrong("confusion", mistake="margins-multiplied")
+def product_of_margins(y_true, y_pred, k):
+    return np.array(
+        [[np.sum(y_true == i) * np.sum(y_pred == j) for j in range(k)] for i in range(k)]
+    )
+
+
+@wrong("confusion", mistake="equal-for-and")
+def chained_equality(y_true, y_pred, k):
+    return np.array([[np.sum((y_true == i) == (y_pred == j)) for j in range(k)] for i in range(k)])
+
+
+@wrong("standardise", mistake="one-divisor")
+def one_sd_for_table(X_train, X_test):
+    m = np.mean(X_train, axis=0)
+    s = np.std(X_train, ddof=1)
+    return tuple((A - m) / s for A in (X_train, X_test))
+
+
+@wrong("standardise", mistake="other-divisor")
+def standard_error(X_train, X_test):
+    m = np.mean(X_train, axis=0)
+    s = np.std(X_train, axis=0, ddof=1) / np.sqrt(len(X_train))
+    return tuple((A - m) / s for A in (X_train, X_test))
+
+
+@wrong("standardise", mistake="other-divisor")
+def range_for_sd(X_train, X_test):
+    m = np.mean(X_train, axis=0)
+    s = np.ptp(X_train, axis=0)
+    return tuple((A - m) / s for A in (X_train, X_test))
+
+
+@wrong("standardise", mistake="test-unscaled")
+def moments_of_scaled_rows(X_train, X_test):
+    m = np.mean(X_train, axis=0)
+    s = np.std(X_train, axis=0, ddof=1)
+    X_train = (X_train - m) / s
+    return X_train, (X_test - X_train.mean(axis=0)) / X_train.std(axis=0)
+
+
+@wrong("softmax", mistake="scores-rescaled")
+def divide_by_max(z):
+    e = np.exp(z.T / np.abs(z).max(axis=1))
+    return (e / e.sum(axis=0)).T
+
+
+@wrong("cross_entropy", mistake="total-without-log")
+def log_forgotten(z, y):
+    top = z.max(axis=1)
+    lse = top + (np.exp(z - top[:, None]).sum(axis=1))
+    return float(np.mean([lse[i] - z[i, c] for i, c in enumerate(y)]))
+
+
+@wrong("forward", mistake="step-for-relu")
+def relu_as_step(layers, X):
+    a = X
+    for i, (W, b) in enumerate(layers):
+        a = a @ W + b
+        if i < len(layers) - 1:
+            a = np.where(a > 0, 1, 0)
+    return a
+
+
+@wrong("backprop", mistake="forward-without-bias")
+def forward_omits_bias(layers, X, y):
+    acts = [X]
+    for W, _ in layers[:-1]:
+        acts.append(np.maximum(acts[-1] @ W, 0))
+    z = acts[-1] @ layers[-1][0] + layers[-1][1]
+    p = np.exp(z - z.max(axis=1, keepdims=True))
+    p /= p.sum(axis=1, keepdims=True)
+    d = (p - np.eye(z.shape[1])[y]) / len(y)
+    grads = []
+    for (W, _), a in zip(layers[::-1], acts[::-1]):
+        grads.insert(0, (a.T @ d, d.sum(axis=0)))
+        d = (d @ W.T) * (a > 0)
+    return grads
+
+
+@wrong("descend", mistake="first-step-lost")
+def step_with_old_velocity(gradient, val_loss, w, rate, momentum, patience, max_steps):
+    v = np.zeros(len(w))
+    path, losses = [w], [val_loss(w)]
+    for _ in range(max_steps):
+        w, v = w + v, momentum * v - rate * gradient(w)
+        path.append(w)
+        losses.append(val_loss(w))
+        if len(losses) - 1 - np.argmin(losses) >= patience:
+            break
+    return path[np.argmin(losses)]
+
+
+@wrong("descend", mistake="first-step-lost")
+def loss_before_step(gradient, val_loss, w, rate, momentum, patience, max_steps):
+    v = np.zeros(len(w))
+    path, losses = [w], [val_loss(w)]
+    for _ in range(max_steps):
+        v = momentum * v - rate * gradient(w)
+        w = w + v
+        path.append(w)
+        losses.append(val_loss(w - v))
+        if len(losses) - 1 - np.argmin(losses) >= patience:
+            break
+    return path[np.argmin(losses)]

@@ -973,3 +973,129 @@ def reader_that_returns_its_history(images, labels):
     model = keras.Sequential([layers.Rescaling(1 / 255), layers.Flatten(), layers.Dense(10)])
     model.compile("adam", FROM_LOGITS, run_eagerly=True)
     return model.fit(images, labels, batch_size=5000, verbose=0)
+
+
+@wrong("cross_entropy", mistake="softmax-no-axis")
+def logsumexp_whole_table(logits, labels):
+    picked = tf.gather(logits, labels, batch_dims=1)
+    return tf.reduce_mean(tf.reduce_logsumexp(logits) - picked)
+
+
+@wrong("cross_entropy", mistake="sigmoid-loss")
+def sigmoid_loss(logits, labels):
+    return tf.reduce_mean(
+        tf.nn.sigmoid_cross_entropy_with_logits(tf.one_hot(labels, logits.shape[1]), logits)
+    )
+
+
+@wrong("train_step", mistake="first-prediction")
+def first_row_prediction(model, X, y, rate):
+    with tf.GradientTape() as tape:
+        loss = tf.reduce_mean((model(X, training=True)[0] - y) ** 2)
+    ws = model.trainable_weights
+    for v, g in zip(ws, tape.gradient(loss, ws)):
+        v.assign(v - rate * g)
+    return float(loss)
+
+
+@wrong("train_step", mistake="adam")
+def adam_for_sgd(model, X, y, rate):
+    with tf.GradientTape() as tape:
+        loss = tf.reduce_mean((model(X, training=True)[:, 0] - y) ** 2)
+    ws = model.trainable_weights
+    keras.optimizers.Adam(rate).apply_gradients(zip(tape.gradient(loss, ws), ws))
+    return float(loss)
+
+
+@wrong("train_reader", mistake="overconfident")
+def rescaling_by_255(images, labels):
+    m = keras.Sequential(
+        [
+            keras.Input((28, 28)),
+            layers.Flatten(),
+            layers.Rescaling(255),
+            layers.Dense(128, activation="relu"),
+            layers.Dense(10),
+        ]
+    )
+    m.compile(
+        keras.optimizers.Adam(0.003), keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+    )
+    m.fit(images, labels, epochs=2, batch_size=100, verbose=0)
+    return m
+
+
+@wrong("train_reader", mistake="bounded-logits")
+def tanh_on_logits(images, labels):
+    m = keras.Sequential(
+        [
+            keras.Input((28, 28)),
+            layers.Flatten(),
+            layers.Rescaling(1 / 255),
+            layers.Dense(128, activation="relu"),
+            layers.Dense(10, activation="tanh"),
+        ]
+    )
+    m.compile(
+        keras.optimizers.Adam(0.003), keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+    )
+    m.fit(images, labels, epochs=2, batch_size=100, verbose=0)
+    return m
+
+
+@wrong("ridge_model", mistake="mean-of-squares")
+def mean_of_weights(k, n, lam):
+    class Pen(keras.regularizers.Regularizer):
+        def __call__(self, w):
+            return lam * tf.reduce_mean(w * w) / n
+
+    inp = keras.Input((k,))
+    return keras.Model(inp, layers.Dense(1, kernel_regularizer=Pen())(inp))
+
+
+@wrong("ridge_model", mistake="norm-not-squared")
+def norm_not_squared(k, n, lam):
+    class Pen(keras.regularizers.Regularizer):
+        def __call__(self, w):
+            return lam * tf.norm(w) / n
+
+    inp = keras.Input((k,))
+    return keras.Model(inp, layers.Dense(1, kernel_regularizer=Pen())(inp))
+
+
+@wrong("worst_mistakes", mistake="cut-before-filter")
+def top_rows_then_filter(model, X, y, count):
+    p = softmax(np.array(model(X)), axis=1)
+    bad = [i for i in np.argsort(-p.max(axis=1))[:count] if p[i].argmax() != y[i]]
+    bad = sorted(bad, key=lambda i: -p[i].max())[:count]
+    return np.array(bad, dtype=int), p[bad].max(axis=1)
+
+
+@wrong("worst_mistakes", mistake="not-reordered")
+def confidence_unsorted(model, X, y, count):
+    p = softmax(np.array(model(X)), axis=1)
+    bad = [i for i in range(len(y)) if p[i].argmax() != y[i]]
+    c = p[bad].max(axis=1)[:count]
+    bad = sorted(bad, key=lambda i: -p[i].max())[:count]
+    return np.array(bad, dtype=int), c
+
+
+@wrong("with_scaling", mistake="new-weights")
+def network_cloned(network, X, train_rows):
+    T = X[train_rows]
+    norm = layers.Normalization(mean=T.mean(axis=0), variance=T.var(axis=0))
+    inp = keras.Input((X.shape[1],))
+    return keras.Model(inp, keras.models.clone_model(network)(norm(inp)))
+
+
+@wrong("fit_until_best", mistake="validation-split")
+def validation_split_instead(model, X, y, X_valid, y_valid, patience, max_epochs):
+    losses, saved = [], []
+    while len(losses) < max_epochs:
+        h = model.fit(X, y, validation_split=0.2, verbose=0)
+        losses.append(h.history["val_loss"][0])
+        saved.append(model.get_weights())
+        if len(losses) - 1 - np.argmin(losses) >= patience:
+            break
+    model.set_weights(saved[np.argmin(losses)])
+    return losses

@@ -1193,3 +1193,108 @@ def prices_leaving_a_column_behind(train):
         return table["price"].to_numpy()
 
     return noted
+
+
+@wrong("class_loss", mistake="weights-inside-log")
+def weights_inside_log(model, X, labels, weights):
+    logp = model(X).log_softmax(dim=1)
+    each = -logp.gather(1, labels[:, None])[:, 0]
+    return (each - weights.log()).sum() / weights.sum()
+
+
+@wrong("class_loss", mistake="weights-on-logits")
+def weights_scale_logits(model, X, labels, weights):
+    logp = (model(X) * weights[:, None]).log_softmax(dim=1)
+    each = -logp.gather(1, labels[:, None])[:, 0]
+    return each.sum() / weights.sum()
+
+
+@wrong("share_within", mistake="log-ratio")
+def log_ratio(model, loader, tolerance):
+    was = model.training
+    model.eval()
+    hits = []
+    with torch.inference_mode():
+        for X, y in loader:
+            hits += ((model(X)[:, 0] / y).log().abs() <= tolerance).tolist()
+    model.train(was)
+    return sum(hits) / len(hits)
+
+
+@wrong("keep_best", mistake="restored-inside-loop")
+def restores_every_epoch(model, train_once, validation_loss, patience, max_epochs):
+    best, best_epoch, state = float("inf"), 0, None
+    for epoch in range(1, max_epochs + 1):
+        train_once(model)
+        loss = validation_loss(model)
+        if loss < best:
+            best, best_epoch = loss, epoch
+            state = {k: v.clone() for k, v in model.state_dict().items()}
+        elif epoch - best_epoch == patience:
+            break
+        model.load_state_dict(state)
+    return best_epoch
+
+
+@wrong("fit_politics", mistake="some-layers-untrained")
+def optimiser_holds_last_layer(X, labels):
+    net = nn.Sequential(
+        nn.Linear(6, 10),
+        nn.Tanh(),
+        nn.Linear(10, 10),
+        nn.Tanh(),
+        nn.Linear(10, 3),
+        nn.LogSoftmax(dim=1),
+    )
+    opt = torch.optim.Adam(net[4].parameters(), lr=0.02)
+    for _ in range(100):
+        opt.zero_grad()
+        F.nll_loss(net(X), labels).backward()
+        opt.step()
+    return net.eval()
+
+
+@wrong("fit_politics", mistake="loss-climbs")
+def maximises_loss(X, labels):
+    net = nn.Sequential(
+        nn.Linear(6, 10),
+        nn.Tanh(),
+        nn.Linear(10, 10),
+        nn.Tanh(),
+        nn.Linear(10, 3),
+        nn.LogSoftmax(dim=1),
+    )
+    opt = torch.optim.Adam(net.parameters(), lr=0.02)
+    for _ in range(100):
+        opt.zero_grad()
+        (-F.nll_loss(net(X), labels)).backward()
+        opt.step()
+    return net.eval()
+
+
+@wrong("fit_prices", mistake="predict-does-not-scale")
+def predict_skips_scaling(train):
+    def feats(t):
+        return np.column_stack(
+            [np.log(t["carat"])]
+            + [t[c] == g for c in ["cut", "color", "clarity"] for g in sorted(set(train[c]))]
+        ).astype("float32")
+
+    A, y = feats(train), np.log(train["price"].to_numpy("float32"))
+    m, s = A.mean(0), A.std(0)
+    net = nn.Sequential(
+        nn.Linear(A.shape[1], 32), nn.ReLU(), nn.Linear(32, 32), nn.ReLU(), nn.Linear(32, 1)
+    )
+    opt = torch.optim.Adam(net.parameters(), lr=0.01)
+    for _ in range(60):
+        opt.zero_grad()
+        F.mse_loss(
+            net(torch.tensor((A - m) / s))[:, 0], torch.tensor((y - y.mean()) / y.std())
+        ).backward()
+        opt.step()
+
+    def predict(t):
+        z = net(torch.tensor(feats(t))).detach().numpy()[:, 0]
+        return np.exp(z * y.std() + y.mean())
+
+    return predict

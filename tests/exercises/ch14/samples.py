@@ -836,3 +836,127 @@ def price_without_the_log_of_price(train, new):
 def price_in_dollars_with_a_floor(train, new):
     X, X_new, _ = one_hot(train, new)
     return line(X, X_new, train["price"]).clip(train["price"].min())
+
+
+@wrong("grow_tree", mistake="earlier-questions-forgotten")
+def forgets_ancestors(X, y, max_depth, find_split):
+    def grow(rows, depth):
+        node = {"value": y[rows].mean()}
+        if depth == max_depth:
+            return node
+        j, t, _ = find_split(X[rows], y[rows])
+        if j is None:
+            return node
+        go = X[:, j] <= t
+        node.update(feature=j, threshold=t, left=grow(go, depth + 1), right=grow(~go, depth + 1))
+        return node
+
+    return grow(np.ones(len(y), bool), 0)
+
+
+@wrong("best_split", mistake="sd-for-variance")
+def sds_for_variances(X, y, min_leaf):
+    best = (None, None, np.inf)
+    for j in range(X.shape[1]):
+        for t in np.unique(X[:, j]):
+            L, R = y[X[:, j] <= t], y[X[:, j] > t]
+            if min(len(L), len(R)) < min_leaf:
+                continue
+            loss = (len(L) * L.std() + len(R) * R.std()) / len(y)
+            if loss < best[2]:
+                best = (j, t, loss)
+    return best
+
+
+@wrong("best_split", mistake="weights-crossed")
+def weights_crossed(X, y, min_leaf):
+    best = (None, None, np.inf)
+    for j in range(X.shape[1]):
+        for t in np.unique(X[:, j]):
+            L, R = y[X[:, j] <= t], y[X[:, j] > t]
+            if min(len(L), len(R)) < min_leaf:
+                continue
+            loss = (len(R) * L.var() + len(L) * R.var()) / len(y)
+            if loss < best[2]:
+                best = (j, t, loss)
+    return best
+
+
+@wrong("best_split", mistake="loss-of-feature")
+def splits_feature_values(X, y, min_leaf):
+    best = (None, None, np.inf)
+    for j in range(X.shape[1]):
+        for t in np.unique(X[:, j]):
+            L, R = X[X[:, j] <= t, j], X[X[:, j] > t, j]
+            if min(len(L), len(R)) < min_leaf:
+                continue
+            loss = (len(L) * L.var() + len(R) * R.var()) / len(y)
+            if loss < best[2]:
+                best = (j, t, loss)
+    return best
+
+
+@wrong("best_split", mistake="gives-up-at-small-side")
+def break_for_continue(X, y, min_leaf):
+    best = (None, None, np.inf)
+    for j in range(X.shape[1]):
+        for t in np.unique(X[:, j]):
+            L, R = y[X[:, j] <= t], y[X[:, j] > t]
+            if min(len(L), len(R)) < min_leaf:
+                break
+            loss = (len(L) * L.var() + len(R) * R.var()) / len(y)
+            if loss < best[2]:
+                best = (j, t, loss)
+    return best
+
+
+@wrong("oob_error", mistake="one-judge")
+def first_judge_only(predictions, samples, y):
+    errs = []
+    for i in range(len(y)):
+        out = ~(samples == i).any(axis=1)
+        if out.any():
+            errs.append((predictions[out, i][0] - y[i]) ** 2)
+    return np.mean(errs)
+
+
+@wrong("random_split", mistake="drawn-after-search")
+def searches_all_then_filters(X, y, n_features, find_split, rng):
+    cols = rng.permutation(X.shape[1])[:n_features]
+    j, t, loss = find_split(X, y)
+    if j not in cols:
+        return None, None, np.inf
+    return j, t, loss
+
+
+@wrong("random_split", mistake="pairs-never-drawn")
+def contiguous_block(X, y, n_features, find_split, rng):
+    cols = rng.integers(X.shape[1] - n_features + 1) + np.arange(n_features)
+    j, t, loss = find_split(X[:, cols], y)
+    if j is None:
+        return None, None, np.inf
+    return int(cols[j]), t, loss
+
+
+@wrong("boost", mistake="blended")
+def blends(fit, gradient, X, y, X_new, rate, n_rounds):
+    f, g = np.full(len(y), y.mean()), np.full(len(X_new), y.mean())
+    out = np.empty((n_rounds, len(X_new)))
+    for r in range(n_rounds):
+        m = fit(X, -gradient(y, f))
+        f = (1 - rate) * f + rate * m(X)
+        g = (1 - rate) * g + rate * m(X_new)
+        out[r] = g
+    return out
+
+
+@wrong("boost", mistake="restarts-from-mean")
+def boost_from_mean_each_round(fit, gradient, X, y, X_new, rate, n_rounds):
+    f, g = np.full(len(y), y.mean()), np.full(len(X_new), y.mean())
+    out = np.empty((n_rounds, len(X_new)))
+    for r in range(n_rounds):
+        m = fit(X, -gradient(y, f))
+        f = y.mean() + rate * m(X)
+        g = y.mean() + rate * m(X_new)
+        out[r] = g
+    return out

@@ -131,12 +131,21 @@ def _expect_tape_loss(answer: Answer, world: World, model: Handle) -> Any:
         when=lambda _: getattr(loss, "shape", ()) == world.w.shape and np.size(gradient) == 1,
     ):
         loss = as_number(loss, "`loss`", "Average over all the rows.")
+
+    def mistakes() -> Iterator[Mistake]:
+        yield from _loss_mistakes(lambda kind: world.loss(world.w, kind))
+        by_k = "You divide by the number of weights. The mean is over the rows."
+        yield Mistake(world.loss(world.w) * len(world.y) / len(world.w), by_k, name="divided-by-k")
+        if not answer.ask(probes.use_of, model)["runs"]:
+            unused = "You never call `model`. It need not be linear, so only it can predict."
+            yield Mistake(loss, unused, name="model-unused")
+
     expect_close(
         loss,
         world.loss(world.w),
         f"As the loss on {len(world.y)} rows",
-        mistakes=_loss_mistakes(lambda kind: world.loss(world.w, kind)),
-        otherwise="Do the predictions come from `model(w, X)`?",
+        mistakes=mistakes,
+        otherwise="Do you average the squared gaps between `model(w, X)` and `y`?",
         rtol=1e-4,
     )
     return gradient
@@ -266,6 +275,9 @@ def _first_step_mistakes(world: World, rate: float) -> Iterator[Mistake]:
     yield Mistake(world.after(rate, 2), "You take one step too many.", name="step-too-many")
     from_zeros = "You start from zeros. Begin at `start`."
     yield Mistake(-rate * world.slope(0 * start), from_zeros, name="start-ignored")
+    for sign in (1, -1):
+        lost = "You replace the weights by the step. Subtract the step from them."
+        yield Mistake(sign * rate * slope, lost, name="replaced-by-step")
 
 
 def _second_step_mistakes(world: World, rate: float) -> Iterator[Mistake]:

@@ -130,12 +130,19 @@ def _mosaic_mistakes(images: Array, picture: Array, n_rows: int, n_cols: int) ->
         repeated = images[np.add.outer(stride * np.arange(n_rows), np.arange(n_cols)).ravel()]
         start = "The top row is right, but the next begins at the wrong image. Which comes next?"
         yield Mistake(repeated, start, name="row-start")
+    tiles = _cut(picture, n_rows, n_cols)
+    if picture.any() and not tiles.any(axis=(1, 2)).all():
+        empty = "Some tiles are empty. Do you place every image, `h` and `w` pixels from the next?"
+        yield Mistake(tiles, empty, name="empty-tiles")
+    if all(any(agrees(tile, image) for image in images) for tile in tiles):
+        placed = "The images are whole, but misplaced. Do both grid positions come from `n_cols`?"
+        yield Mistake(tiles, placed, name="images-misplaced")
     if agrees(np.sort(picture, axis=None), np.sort(images, axis=None)):
         mixed = (
             "Every pixel is there, but in the wrong order. Only neighbouring axes merge: does the "
             "one that changes slowly come first?"
         )
-        yield Mistake(_cut(picture, n_rows, n_cols), mixed, name="axes-out-of-order")
+        yield Mistake(tiles, mixed, name="axes-out-of-order")
 
 
 def _expect_mosaic(answer: Answer, images: Array, n_cols: int) -> None:
@@ -208,6 +215,8 @@ def _distance_mistakes(a: Array, b: Array, truth: Array) -> Iterator[Mistake]:
     yield Mistake(cdist(a, b, "cityblock"), sizes, name="absolute")
     last = "You add up the gaps and then square. Square first, or the gaps cancel."
     yield Mistake(np.subtract.outer(a.sum(1), b.sum(1)) ** 2, last, name="squared-last")
+    total = "You add up the sizes of the gaps and then square. Square each gap first."
+    yield Mistake(cdist(a, b, "cityblock") ** 2, total, name="total-squared")
     lengths = (a**2).sum(1)
     apart = "You square each pixel and then subtract. Square the difference."
     yield Mistake(np.subtract.outer(lengths, (b**2).sum(1)), apart, name="squared-first")

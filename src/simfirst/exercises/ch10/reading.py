@@ -63,7 +63,7 @@ def _reading_mistakes(train: Training, test: Array, shift: int) -> Iterator[Mist
     for rolled in (_moved(test, 0, shift, "grid-wrap"), np.roll(test, shift)):
         yield Mistake(read(rolled), "What leaves on the right wraps round.", name="wraps-round")
     is_free = np.arange(test.shape[2]) < shift
-    stale = "The columns that come free on the left keep their old pixels. They should be 0."
+    stale = "The columns that come free on the left are not 0. Do they keep their old pixels?"
     yield Mistake(read(np.where(is_free, test, moved)), stale, name="old-columns-kept")
     blanked = "You set the left columns to 0, but the other pixels stay where they were."
     yield Mistake(read(test * ~is_free), blanked, name="only-blanked")
@@ -84,6 +84,12 @@ def _reading_mistakes(train: Training, test: Array, shift: int) -> Iterator[Mist
         yield Mistake(read(by=nine), "You use only nine of the ten averages.", name="nine-digits")
     single = "You choose the nearest training image. We want the nearest average."
     yield Mistake(train.labels[read(by=train.images)], single, name="nearest-image")
+    totals = centres * np.bincount(train.labels)[:, None, None]
+    for divisor in (1, 10, len(train.labels)):
+        counted = "You don't divide each digit's total by that digit's own number of images."
+        yield Mistake(read(by=totals / divisor), counted, name="wrong-count")
+    looked_up = "You look up the nearest average's number in `labels`. That number is the digit."
+    yield Mistake(train.labels[read()], looked_up, name="looked-up-in-labels")
 
 
 def _reading_shapes(n: int) -> Iterator[Mistake]:

@@ -43,6 +43,11 @@ def _effect_mistakes(rest: Array, units: Array, periods: Array, level: Array) ->
     yield Mistake(level + units + periods, fitted, name="fitted-values")
     pooled = "You put back one overall mean for all the worlds. Each panel has its own mean."
     yield Mistake(rest - level + level.mean(), pooled, 0.5, name="mean-pooled")
+    half = "Half of each effect is left. Take out both from one panel; don't average two results."
+    yield Mistake(rest + (units + periods) / 2, half, name="half-removed")
+    changes = rest - rest[:, :1]
+    base = "You subtract the first unit and the first period. Subtract means."
+    yield Mistake(changes - changes[:, :, :1], base, name="first-as-base")
 
 
 def _expect_remainder(answer: Answer, rng: Generator, shape: Shape, decimals: int = 12) -> None:
@@ -125,7 +130,8 @@ def _coefficient_mistakes(X: Array, y: Array, seen: Array) -> Iterator[Mistake]:
     yield Mistake(
         products, "That is X'y. The normal equations are not solved yet.", name="unsolved"
     )
-    if agrees(seen @ np.einsum("snj,snk->jk", X, X), products, atol=1e-5):
+    grams = X.mT @ X
+    if agrees(seen @ grams.sum(axis=0), products, atol=1e-5):
         pooled = "Your X'X is summed over the worlds too. Each world needs its own."
         yield Mistake(seen, pooled, name="gram-pooled")
     apart = "You fit one column at a time, which ignores how the columns are related."
@@ -133,6 +139,10 @@ def _coefficient_mistakes(X: Array, y: Array, seen: Array) -> Iterator[Mistake]:
     if s > 1 and agrees(seen, seen[0]):
         same = "Every world gets the same coefficients. Does each use its own `X` and its own `y`?"
         yield Mistake(seen, same, name="worlds-alike")
+    entries = "You divide by X'X entry by entry. That is not the inverse of a matrix."
+    yield Mistake((products[:, None] / grams).sum(axis=2), entries, name="entrywise-inverse")
+    times = "You multiply X'y by X'X itself, where its inverse is needed."
+    yield Mistake((products[:, None] * grams).sum(axis=2), times, name="not-inverted")
 
 
 def _expect_coefficients(answer: Answer, rng: Generator, X: Array) -> None:

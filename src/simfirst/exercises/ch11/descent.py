@@ -16,7 +16,9 @@ from simfirst.checks import (
     agrees,
     as_array,
     case,
+    diagnosed,
     expect_close,
+    passes,
 )
 from simfirst.exercises.ch11 import chapter
 from simfirst.exercises.ch11.layers import NETWORKS
@@ -173,9 +175,21 @@ def _expect_story(answer: Answer, valley: Valley, story: Story) -> None:
 
 @chapter.exercise(points=3, banned=NETWORKS)
 def check_descend(answer: Answer, rng: Generator) -> Steps:
+    def loses_first_step(failure: NotYet) -> bool:
+        is_open = n_steps == 1 or not failure.suspects
+        return is_open and passes(lambda: expect_close(_run(answer, valley, 1), valley.start))
+
     for size, n_steps in [(3, 6), (2, 1), (5, 30)]:
         valley = _valley(rng, size)
-        with case(f"With `max_steps={n_steps}` and a validation loss that keeps falling"):
+        with (
+            case(f"With `max_steps={n_steps}` and a validation loss that keeps falling"),
+            diagnosed(
+                "Given one step, you return the starting weights. Is your order to update the "
+                "velocity, then move by the new velocity, and only then measure the loss?",
+                name="first-step-lost",
+                when=loses_first_step,
+            ),
+        ):
             expect_close(
                 _run(answer, valley, n_steps),
                 valley.after(n_steps),

@@ -117,6 +117,10 @@ def _score_mistakes(world: World) -> Iterator[Mistake]:
         "class and nothing elsewhere."
     )
     yield Mistake(forecast - y.mean(), labels, name="labels-not-one-hot")
+    bare = [(W, 0 * b) for W, b in world.layers]
+    for layers in (bare, bare[:-1] + world.layers[-1:], world.layers[:-1] + bare[-1:]):
+        unbiased = "Your forward pass leaves out a bias. Every layer adds its own."
+        yield Mistake(from_scores(scores(layers, world.X)), unbiased, name="forward-without-bias")
 
 
 def _hidden_mistakes(world: World, at: int) -> Iterator[Mistake]:

@@ -45,6 +45,8 @@ def _score_mistakes(layers: Layers, X: Array, z: Array) -> Iterator[Mistake]:
     (W1, b1), (W2, b2) = layers
     late = "You add the bias after the ReLU. Add it before."
     yield Mistake(scores([(W1, 0 * b1), (W2, b1 @ W2 + b2)], X), late, name="bias-after-relu")
+    step = "Your hidden units give 1 or 0, which is ReLU's slope. ReLU keeps a positive value."
+    yield Mistake(scores(layers[1:], 1.0 * (scores(layers[:1], X) > 0)), step, name="step-for-relu")
     for first in (sums := scores(layers[:1], X)), np.clip(sums, 0, None):
         yield Mistake(first, "That is the output of the first layer alone.", name="first-layer")
     if W1.shape == W2.shape == W1.T.shape:

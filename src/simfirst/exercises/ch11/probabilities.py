@@ -63,6 +63,10 @@ def _softmax_mistakes(z: Array, seen: Array) -> Iterator[Mistake]:
             "take both along `axis=1`, with `keepdims=True`."
         )
         yield Mistake(seen, crossed, name="silent-broadcast")
+    else:
+        stretch = np.ptp(np.log(seen), axis=1) / np.ptp(z, axis=1)
+        scaled = "You rescale the scores, which changes the probabilities. Only a shift is safe."
+        yield Mistake(special.softmax(z * stretch[:, None], axis=1), scaled, name="scores-rescaled")
 
 
 def _expect_softmax(answer: Answer, z: Array, rtol: float = 1e-5) -> None:
@@ -177,6 +181,10 @@ def _loss_mistakes(z: Array, y: Array) -> Iterator[Mistake]:
     for sign in (1, -1):
         half = "You shift the scores in only one of the two terms. Shift them in both."
         yield Mistake(loss + sign * top, half, name="shifted-once")
+    for shift in (np.zeros(n), z.max(axis=1)):
+        totals = np.exp(z - shift[:, None]).sum(axis=1)
+        bare = "You use each row's total of exponentials, where its logarithm is needed."
+        yield Mistake(np.mean(totals + shift) - own, bare, name="total-without-log")
 
 
 def _expect_loss(answer: Answer, z: Array, y: Array, rtol: float = 1e-5) -> None:

@@ -57,6 +57,13 @@ def _count_mistakes(table: Array) -> Iterator[Mistake]:
     for axis in (0, 1, None):
         shares = table / table.sum(axis, keepdims=True)
         yield Mistake(shares, "Those are shares. Return the counts.", 0.5, name="shares")
+    lost = "Class 0 is left out, and the others move up and left. The classes are numbered from 0."
+    yield Mistake(np.pad(table[1:, 1:], (0, 1)), lost, name="first-class-missing")
+    true, predicted = table.sum(1)[:, None], table.sum(0)
+    apart = "You multiply two separate counts. Count the observations for which both tests hold."
+    yield Mistake(true * predicted, apart, name="margins-multiplied")
+    neither = "You also count where both tests fail. Do you join them with `==`, in place of `&`?"
+    yield Mistake(table.sum() - true - predicted + 2 * table, neither, name="equal-for-and")
 
 
 def _expect_counts(answer: Answer, rng: Generator, table: Array) -> None:
@@ -106,7 +113,7 @@ def _scaled(X: Array, by: Array, ddof: int, **parts: bool) -> Array:
     return StandardScaler(**parts).fit(by).transform(X) * np.sqrt(1 - ddof / len(by))
 
 
-def _training_mistakes(train: Array, test: Array) -> Iterator[Mistake]:
+def _training_mistakes(train: Array, test: Array, seen: Array) -> Iterator[Mistake]:
     centred = _scaled(train, train, 0, with_std=False)
     yield Mistake(centred, "You centre, but don't divide by the spread.", name="only-centred")
     by_range = MinMaxScaler().fit_transform(train)
@@ -134,6 +141,15 @@ def _training_mistakes(train: Array, test: Array) -> Iterator[Mistake]:
         lined_up = [_scaled(train, train.T, d)] if len(train) == train.shape[1] else []
         for wrong in [_scaled(train.T, train.T, d).T, *lined_up]:
             yield Mistake(wrong, across, name="wrong-axis")
+    divisors = train.std(axis=0) / seen.std(axis=0)
+    shared = "You divide all the columns by one number. Each column needs its own SD."
+    if len(divisors) > 1:
+        yield Mistake(centred / divisors[0], shared, name="one-divisor")
+    other = (
+        "You centre each column, but divide it by something other than its SD. Is that its range, "
+        "or the standard error of its mean?"
+    )
+    yield Mistake(centred / divisors, other, name="other-divisor")
 
 
 def _test_mistakes(train: Array, test: Array, ddof: int) -> Iterator[Mistake]:
@@ -151,7 +167,8 @@ def _test_mistakes(train: Array, test: Array, ddof: int) -> Iterator[Mistake]:
         "The test rows come back unscaled. Did you take the mean and SD from training rows that "
         "you had already scaled?"
     )
-    yield Mistake(test, unscaled, 0.5, name="test-unscaled")
+    for power in (0, 0.5, -0.5):  # Scaled rows have an SD of 1 only by the same `ddof`.
+        yield Mistake(test * (1 - 1 / len(train)) ** power, unscaled, 0.5, name="test-unscaled")
     mixed = "You use one `ddof` for the training rows and the other for the test rows."
     yield Mistake(_scaled(test, train, 1 - ddof), mixed, 0.5, name="two-ddofs")
 
@@ -169,7 +186,7 @@ def _expect_scaled(answer: Answer, train: Array, test: Array) -> None:
     seen = as_array(first, train.shape, "`train_scaled`")
     ddof = int(agrees(seen, _scaled(train, train, 1), 1e-4, 1e-4))
     question = "Does each of its columns have mean 0 and SD 1?"
-    mistakes = _training_mistakes(train, test)
+    mistakes = _training_mistakes(train, test, seen)
     expect(seen, _scaled(train, train, ddof), "train_scaled", mistakes, question)
     seen = as_array(second, test.shape, "`test_scaled`")
     question = "Are both the mean and the SD those that scaled the training rows?"

@@ -189,6 +189,10 @@ def _penalty_mistakes(a: float, b: Array, n: int, lam: float) -> Iterator[Mistak
     yield Mistake(lam * a**2 / n, alone, name="intercept-alone")
     lasso = "You use the lasso's penalty, L1. Ridge squares the slopes."
     yield Mistake(lam * np.abs(b).sum() / n, lasso, name="lasso")
+    averaged = "Your penalty is k times too weak. Ridge sums the squared slopes: do you average?"
+    yield Mistake(truth / len(b), averaged, name="mean-of-squares")
+    root = "You penalise the length of the slopes. Ridge takes its square."
+    yield Mistake(lam * np.sqrt(size) / n, root, name="norm-not-squared")
 
 
 def _judge_ridge(answer: Answer, rng: Generator, k: int, n: int, lam: float) -> None:

@@ -81,12 +81,18 @@ def _mistakes(
     )
     confidence = softmax(logits, axis=1).max(axis=1).mean()
     yield Mistake(
-        confidence > 0.97 and score.loss > MOST_LOSS,
-        f"Your model's mean confidence is {confidence:.1%}, so its logits are far too large. Does "
-        "it work on unscaled pixels? Or did you divide the images before `fit`, so that it "
-        "learnt from smaller numbers than it now gets? Scale them once, inside the model; dividing "
-        "each pixel by its own SD blows up the ones that are nearly always blank.",
+        (confidence > 0.97 or np.abs(logits).max() > 1000) and score.loss > MOST_LOSS,
+        f"Your model's mean confidence is {confidence:.1%}, and its logits are far too large. Does "
+        "it work on unscaled pixels? `Rescaling` multiplies by its argument. Or did you divide the "
+        "images before `fit`, so that it learnt from smaller numbers than it now gets? Scale them "
+        "once, inside the model; dividing each pixel by its own SD blows up the ones that are "
+        "nearly always blank.",
         name="overconfident",
+    )
+    yield Mistake(
+        0.99 < np.abs(logits).max() < 1.001,
+        "Your outputs stop at −1 and 1, so the model can never be sure. Has its last layer a tanh?",
+        name="bounded-logits",
     )
 
 

@@ -72,6 +72,12 @@ def _entropy_mistakes(logits: Array, labels: Array, truth: float) -> Iterator[Mi
     yield Mistake(-np.log(chance), "Take the logs first, and then the mean.", name="log-of-mean")
     bare = "You average the labels' logits. They become log probabilities only through softmax."
     yield Mistake(-logits[np.arange(n), labels].mean(), bare, name="no-softmax")
+    whole = "Your softmax runs over the whole table. Each row needs its own total: give an `axis`."
+    yield Mistake(surprise(logits, labels, axis=None), whole, name="softmax-no-axis")
+    binary = np.logaddexp(0, logits).sum() - logits[np.arange(n), labels].sum()
+    for count in (n, n * k):
+        apart = "That is the binary loss, with a sigmoid for each class. Ours uses one softmax."
+        yield Mistake(binary / count, apart, name="sigmoid-loss")
 
 
 def _judge_entropy(answer: Answer, logits: Array, labels: Array) -> None:
@@ -165,6 +171,8 @@ def _loss_mistakes(
     yield Mistake(_squared_error(X, y[:, None], after), late, 1, name="loss-after-step")
     absolute = "That is the mean absolute difference. Square the differences."
     yield Mistake(np.abs(y[:, None] - forward(before, X)).mean(), absolute, name="absolute")
+    first = "You compare every outcome with the first prediction. `[0]` picks a row, not a column."
+    yield Mistake(_squared_error(X[:1], y, before), first, name="first-prediction")
 
 
 def _step_mistakes(
@@ -187,6 +195,8 @@ def _step_mistakes(
         "outcome. Give them the same shape.",
         name="broadcast-on-tape",
     )
+    equal = "Every weight moves by `rate`, whatever its slope. Do you use Adam, in place of SGD?"
+    yield Mistake(rate * np.sign(step), equal, name="adam")
 
 
 def _judge_step(

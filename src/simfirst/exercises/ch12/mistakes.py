@@ -127,6 +127,8 @@ def _judge(world: World, y: Array, expected: Array, rows: Array, confidence: Arr
     label = "Your confidence is the probability of the label. Use that of the model's own answer."
     among = "You look up the confidences of all the rows by positions among the mistakes."
     misplaced = chances[np.searchsorted(np.sort(world.planted), expected)].max(axis=1)
+    unranked = "Your confidences are in the order of `X`. Rank them together with the rows."
+    in_order = [np.sort(chosen)[: len(expected)] for chosen in (world.planted, expected)]
     with case("As `confidence`, with the right `rows`", credit=1):
         expect_close(
             confidence,
@@ -134,6 +136,7 @@ def _judge(world: World, y: Array, expected: Array, rows: Array, confidence: Arr
             mistakes=[
                 Mistake(chances[expected, y[expected]], label, name="label-probability"),
                 Mistake(misplaced, among, name="confidence-of-other-rows"),
+                *(Mistake(chances[at].max(1), unranked, name="not-reordered") for at in in_order),
             ],
             otherwise="Is it the probability of the model's own answer, in the order of `rows`?",
             rtol=1e-3,
@@ -150,8 +153,15 @@ def check_worst_mistakes(answer: Answer, rng: Generator) -> Steps:
         y, expected = world.labels(n_wrong), world.planted[: min(n_wrong, count)]
         rows, confidence = as_parts(ask(y, count), "rows", "confidence")
         whole = Mistake((n_wrong,), "You return every mistake. Keep `count`.", name="count-ignored")
+        surest = np.argsort(-softmax(world.logits, axis=1).max(axis=1))[:count]
+        early = Mistake(
+            (int(np.isin(surest, expected).sum()),),
+            "You return too few rows. Do you keep the `count` surest answers, and only then look "
+            "for the mistakes among them?",
+            name="cut-before-filter",
+        )
         with case(f"With {n_wrong} mistakes and `count={count}`"):
-            rows = as_array(rows, expected.shape, "`rows`", mistakes=[whole])
+            rows = as_array(rows, expected.shape, "`rows`", mistakes=[whole, early])
             _judge(world, y, expected, rows, as_array(confidence, expected.shape, "`confidence`"))
 
     def is_random(failure: NotYet) -> bool:

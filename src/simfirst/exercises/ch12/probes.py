@@ -86,10 +86,11 @@ def tanh_network(values: list[Any], dropout: float = 0, frozen: bool = False) ->
         return model
 
 
-def _batched_ahead(method: Function) -> Function:
+def _batched_ahead(model: Any, method: Function) -> Function:
     """Keras builds a pipeline for arrays at every call, which takes far longer than our epochs."""
 
     def quick(x: Any = None, y: Any = None, batch_size: Any = None, *args: Any, **kw: Any) -> Any:
+        model.was_split |= bool(kw.get("validation_split")) and kw.get("validation_data") is None
         are_arrays = isinstance(x, np.ndarray) and isinstance(y, np.ndarray)
         if args or not are_arrays or kw.keys() - _ORDINARY:
             return method(x, y, batch_size, *args, **kw)
@@ -105,7 +106,8 @@ def compiled_plane(rate: float) -> Any:
         model = keras.Sequential([keras.Input((2,)), layer])
         optimiser = keras.optimizers.SGD(rate, name="given")
         model.compile(optimiser, "mse", run_eagerly=True, jit_compile=False)
-    model.fit, model.evaluate = _batched_ahead(model.fit), _batched_ahead(model.evaluate)
+    model.was_split = False
+    model.fit, model.evaluate = (_batched_ahead(model, m) for m in (model.fit, model.evaluate))
     return model
 
 
@@ -119,3 +121,7 @@ def rewind(model: Any) -> tuple[Any, int]:
 
 def has_another_optimiser(model: Any) -> bool:
     return model.optimizer.name != "given"
+
+
+def was_split(model: Any) -> bool:
+    return model.was_split

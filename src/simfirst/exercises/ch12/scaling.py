@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.stats import zmap, zscore
 
-from simfirst.checks import Answer, Array, Earned, Mistake, Steps, agrees, expect_close
+from simfirst.checks import Answer, Array, Earned, Mistake, NotYet, Steps, agrees, expect_close
 from simfirst.exercises.ch12 import chapter, probes
 from simfirst.exercises.ch12.models import as_model, forward, outputs, random_weights
 
@@ -60,6 +60,13 @@ def check_with_scaling(answer: Answer, rng: Generator) -> Steps:
         seen = outputs(answer, model, new, width, "It should end in `network`.")
         with_n_minus_one = forward(weights, z[n:] * np.sqrt(1 - 1 / len(rows)))
         if not agrees(seen, with_n_minus_one, 1e-3, 1e-3):
+            again = as_model(answer(answer.ask(probes.tanh_network, weights), X, rows))
+            if not agrees(outputs(answer, again, new, width), seen, 1e-3, 1e-3):
+                raise NotYet(
+                    "Two calls with the same arguments give models that disagree. Do you clone "
+                    "`network` or add a `Dense` layer? Both bring new random weights.",
+                    name="new-weights",
+                )
             expect_close(
                 seen,
                 forward(weights, z[n:]),

@@ -119,17 +119,25 @@ def _judge_run(answer: Answer, rng: Generator, model: Handle, run: Run) -> None:
     seen = _as_losses(answer(model, *train, *valid, run.patience, run.max_epochs))
     path = _path(ols, len(seen))
     on_valid = _losses(path, *valid)
-    with diagnosed(
-        "You compile the model again. Train it with the optimiser that it already has.",
-        name="compiled-again",
-        when=lambda _: answer.ask(probes.has_another_optimiser, model),
+    with (
+        diagnosed(
+            "You compile the model again. Train it with the optimiser that it already has.",
+            name="compiled-again",
+            when=lambda _: answer.ask(probes.has_another_optimiser, model),
+        ),
+        diagnosed(
+            "Your `validation_split` takes rows away from `X`. Train on them all, and score on "
+            "`X_valid`.",
+            name="validation-split",
+            when=lambda _: answer.ask(probes.was_split, model),
+        ),
     ):
         expect_close(
             seen,
             on_valid[1:],
             mistakes=_loss_mistakes(on_valid, _losses(path, *train)),
             otherwise="Do you train for one epoch, in batches of 32, on all of `X` and nothing "
-            "else, and then score on `X_valid`? Does a `validation_split` take rows from `X`?",
+            "else, and then score on `X_valid`?",
             rtol=1e-3,
         )
     picture = curves(np.arange(1, len(seen) + 1), {"yours": seen}, "epoch", "validation loss")

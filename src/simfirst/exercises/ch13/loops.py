@@ -179,6 +179,8 @@ def _share_mistakes(misses: Array, y: Array, tolerance: float, size: int) -> Ite
     count = sum(table.sum() for table in each)
     for value in (count / n, count / sum(table.size for table in each), whole.mean()):
         yield Mistake(value, f"You count pairs of rows. {BROADCAST}", name="broadcast")
+    logs = "You measure the miss in logs, which only approximates a share of the true value."
+    yield Mistake(np.mean(np.abs(np.log(predicted / y)) <= tolerance), logs, name="log-ratio")
 
 
 def _side_by_side(cases: list[Iterator[Mistake]]) -> Iterator[Mistake]:

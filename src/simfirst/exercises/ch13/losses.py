@@ -99,6 +99,12 @@ def _mistakes(survey: _Survey) -> Iterator[Mistake]:
     yield Mistake(-survey.mean(log_p[:, survey.labels].sum(axis=0)), crossed, name="whole-columns")
     top = "You score each row's most likely class. Score its own label."
     yield Mistake(-survey.mean(log_p.max(axis=1)), top, name="likeliest-class")
+    inside = "You weight the probabilities, inside the log. Weight each row's loss."
+    logs = np.log(survey.weights)
+    yield Mistake((rows - logs).sum() / total, inside, name="weights-inside-log")
+    early = "You multiply the logits by the weights. Weight each row's loss."
+    scaled = log_softmax(logits * survey.weights[:, None], axis=1)
+    yield Mistake(-survey.own(scaled).sum() / total, early, name="weights-on-logits")
 
 
 def _expect_loss(answer: Answer, survey: _Survey) -> probes.Facts:
@@ -141,7 +147,8 @@ def check_class_loss(answer: Answer, rng: Generator) -> Steps:
         with (
             case(f"With {n} row(s), {k} classes and labels up to {n_labels - 1}"),
             diagnosed(
-                "You pass `weights` as PyTorch's `weight`, which is for classes, not rows.",
+                "Each row gets the weight at its label's position. Do you index by `labels`, or "
+                "pass `weights` as PyTorch's `weight`, which is for classes, not rows?",
                 name="class-weights",
                 when=lambda _: passes(_expect_weights_by_class, answer, rng),
             ),

@@ -79,6 +79,14 @@ def _mistakes(facts: probes.Facts, X: Array, labels: Array, output: Array) -> It
     yield from training_mistakes(facts, X, _centred(output))
     idle = "No PyTorch optimiser takes a step. Do you call `step()`, with its brackets?"
     yield Mistake(not facts["steps"], idle, name="no-step")
+    part = "Your optimiser holds only some of the network's parameters, so the rest never learn."
+    yield Mistake(facts["held"] < facts["parameters"], part, name="some-layers-untrained")
+    yield Mistake(
+        output[np.arange(len(labels)), labels].mean() < -5,
+        "Your loss on the training rows is far above that of guessing. Do you climb it, with a "
+        "minus sign too many? `nll_loss` has one already. Or is your rate far too high?",
+        name="loss-climbs",
+    )
     yield Mistake(
         np.mean(output.argmax(axis=1) == labels) < TARGET,
         "Your network misses the target even on the people it was trained on, after "
@@ -116,6 +124,7 @@ def check_fit_politics(answer: Answer, rng: Generator) -> Steps:
         f"regression for {baseline:.1%}."
     )
     if accuracy < TARGET:
+        facts["parameters"] = len(answer.ask(probes.contents, model, X[:2])["parameters"])
         raise NotYet(
             f"{scores} The target is {TARGET:.0%}.",
             otherwise="Do you train on all the rows, and until the loss levels off?",

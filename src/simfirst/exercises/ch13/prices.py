@@ -40,7 +40,7 @@ TARGET, PASSABLE = 0.77, 0.60
 N_TRAIN, N_NEW = 4000, 10_000
 GRADES = ["cut", "color", "clarity"]
 # Standardised columns are centred near 0, ordinal codes near 3, and `depth` and `table` near 60.
-CODED, RAW = 2.5, 20
+SHARE, CODED, RAW = 0.25, 2.5, 20
 
 
 @functools.cache
@@ -165,11 +165,15 @@ def check_fit_prices(answer: Answer, rng: Generator) -> Steps:
     if not priced["used_module"]:
         text = "Your `predict` calls no `nn.Module`. The prices should come from a network."
         raise NotYet(text, name="no-network")
+    # If training saw exactly centred columns, even the share of a one-hot grade stands out.
+    centre = trained["offset"] or RAW
     with diagnosed(
         "Your network is trained on centred inputs, but `predict` gives it ones that are far from "
         "zero. Scale them in the same way.",
         name="predict-does-not-scale",
-        when=lambda _: (priced["offset"] or 0) > max(CODED, 4 * (trained["offset"] or RAW)),
+        when=lambda _: (
+            (priced["offset"] or 0) > (SHARE if centre < 0.01 else max(CODED, 4 * centre))
+        ),
     ):
         predicted = _prices(priced, N_NEW)
         expect_repeatable(predicted, _prices(jeweller.ask(stock), N_NEW))

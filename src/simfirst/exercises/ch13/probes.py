@@ -173,6 +173,7 @@ class _Steps:
 
     def __init__(self, hooks: ExitStack) -> None:
         self.count = 0
+        self.held: set[Tensor] = set()
         self.had_gradient = False
         self.added_to_old = False
         self._hooks = hooks
@@ -185,8 +186,9 @@ class _Steps:
         self.count += 1
         if self.count > self.FOLLOWED:
             return
+        every = [p for group in optimiser.param_groups for p in group["params"]]
+        self.held.update(every)
         if self._watched is None:
-            every = (p for group in optimiser.param_groups for p in group["params"])
             self._watched = next((p for p in every if p.grad is not None), None)
             if self._watched is None:
                 return
@@ -223,7 +225,7 @@ def watched(function: Function, arguments: dict[str, Any]) -> Facts:
     given = {k: _tensor(v) if isinstance(v, np.ndarray) else v for k, v in arguments.items()}
     with ExitStack() as hooks, register_module_forward_pre_hook(note):
         steps = _Steps(hooks)
-        facts = _call(function, **given) | seen | {"steps": steps.count}
+        facts = _call(function, **given) | seen | {"steps": steps.count, "held": len(steps.held)}
     return facts | {"had_gradient": steps.had_gradient, "added_to_old": steps.added_to_old}
 
 

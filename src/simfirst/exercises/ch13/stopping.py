@@ -45,7 +45,10 @@ class _Script:
 def _plain(best: int) -> _Script:
     """The loss falls to its lowest, and then stays high."""
     late = "You wait one epoch too long. Stop as soon as `patience` epochs have not improved."
-    first = "You stop at the first epoch that does not improve. Wait for `patience` of them."
+    first = (
+        "Here you stop at the first epoch that does not improve. Do you wait for `patience` of "
+        "them, counted from the best epoch and not from the start?"
+    )
     never = "You never stop early. Do you keep the lowest loss so far, and `break` out of the loop?"
     falling = "You stop while the loss is still falling. Is your comparison the right way round?"
     mistakes = [
@@ -125,6 +128,8 @@ def _state_mistakes(script: _Script, held: set[int], loads: int) -> Iterator[Mis
         "No state is loaded into `model`. Giving the name to a copy leaves the caller's as it is."
     )
     yield Mistake(is_last and not loads, never, name="never-restored")
+    inside = "You load a state inside the loop, but not a best one at the end. Load once, after it."
+    yield Mistake(is_last and loads > 1, inside, name="restored-inside-loop")
     alias = (
         "The state that you load is the last epoch's. Is it saved at every epoch, or kept without "
         "a copy of its tensors, so that it goes on changing with the model?"

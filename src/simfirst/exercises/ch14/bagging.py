@@ -153,6 +153,10 @@ class PlantedBag:
             "You look for row `i` only at `samples[b, i]`. It may be anywhere in `samples[b]`.",
             name="looks-in-one-place",
         )
+        for order in (1, -1):
+            lone = self.errors[::order][self.unseen[::order].argmax(axis=0), range(n)]
+            one = "Only one tree votes on each row. Average all the trees that missed it."
+            yield Mistake(np.mean(lone**2), one, name="one-judge")
 
     def expect_error(self, answer: Answer) -> None:
         expect_close(

@@ -71,9 +71,13 @@ def _first_round_mistakes(y: Array, step: Array, rate: float) -> Iterator[Mistak
     )
     behind = "Your first row is still the start. Do you record the predictions after each step?"
     yield Mistake(start, behind, name="round-behind")
+    blend = "You shrink the old predictions by 1 − `rate`. Keep them whole, and add the step."
+    yield Mistake((1 - rate) * start + step, blend, name="blended")
 
 
-def _later_mistakes(path: Callable[[float], Array], start: float, rate: float) -> Iterator[Mistake]:
+def _later_mistakes(
+    path: Callable[[float], Array], start: float, rate: float, seen: Array
+) -> Iterator[Mistake]:
     expected = path(rate)
     steps = np.diff(expected, axis=0, prepend=start)
     yield Mistake(
@@ -103,6 +107,8 @@ def _later_mistakes(path: Callable[[float], Array], start: float, rate: float) -
     )
     alone = "Each row holds the start and one round's step. Add up the steps of all rounds so far."
     yield Mistake(start + steps, alone, 1, name="steps-not-added")
+    afresh = "Your second round drops the first round's step. Add to the running predictions."
+    yield Mistake(np.vstack([start + steps[:2], seen[2:]]), afresh, name="restarts-from-mean")
 
 
 def _expect_squared_error_path(answer: Answer, rng: Generator, n: int, n_rounds: int) -> None:
@@ -117,9 +123,9 @@ def _expect_squared_error_path(answer: Answer, rng: Generator, n: int, n_rounds:
 
     with case(f"After {n_rounds} round(s) at rate {rate}"):
         expect_close(
-            _stages(answer, _squared, X, y, X_new, rate, n_rounds),
+            seen := _stages(answer, _squared, X, y, X_new, rate, n_rounds),
             expected := path(rate),
-            mistakes=_later_mistakes(path, y.mean(), rate)
+            mistakes=_later_mistakes(path, y.mean(), rate, seen)
             if n_rounds > 1
             else _first_round_mistakes(y, expected - y.mean(), rate),
             otherwise="Do the predictions for `X` and for `X_new` both start at the mean of `y`, "

@@ -60,10 +60,15 @@ def _shortfall(scores: str, miss: Array, is_small: Array, twins: Array) -> NotYe
         return NotYet(
             scores,
             diagnosis="Your trend carries over to large stones, but it misses bends among the "
-            "small ones. Would trees find them in its residuals?",
+            "small ones. Would trees find them in its residuals? If you have such trees, do you "
+            "add their predictions to the line's before you undo the log?",
             name="bends-missed",
         )
-    return NotYet(scores, otherwise="Do you code both tables alike, and keep the order of `new`?")
+    return NotYet(
+        scores,
+        otherwise="Do you code both tables alike, and keep the order of `new`? If trees correct a "
+        "line, do they learn the outcome minus the line, and do you add them to it?",
+    )
 
 
 @chapter.exercise(points=3)

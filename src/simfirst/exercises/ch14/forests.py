@@ -12,6 +12,7 @@ from simfirst.checks import (
     NotYet,
     Steps,
     case,
+    diagnosed,
     expect_rate,
     expect_uses_rng,
 )
@@ -76,7 +77,17 @@ class Search:
 @chapter.exercise(points=2)
 def check_random_split(answer: Answer, rng: Generator) -> Steps:
     search = Search(answer, rng)
-    pairs = search.winners(2, rng, 300)
+    with diagnosed(
+        "You let `find_split` search all the columns, and then report no split. Hand it only the "
+        "columns drawn, so that it finds the best among those.",
+        name="drawn-after-search",
+        when=lambda failure: (
+            any(suspect.name == "split-not-reported" for suspect in failure.suspects)
+            and set(map(len, search.offers)) == {P}
+        ),
+    ):
+        pairs = search.winners(2, rng, 300)
+    drawn = set(map(frozenset, search.offers))
     offered = set().union(*search.offers)
     seen = f"In 300 calls with 2 of {P} features, `find_split` sees columns {sorted(offered)}."
     if min(map(len, search.offers), default=0) == P:
@@ -103,7 +114,13 @@ def check_random_split(answer: Answer, rng: Generator) -> Steps:
         fair = "Is every set of `n_features` columns as likely as any other?"
         what = f"With 2 of {P} features offered, the share of splits on the one ranked {rank + 1}"
         chance = 2 * (P - 1 - rank) / (P * (P - 1))
-        expect_rate(pairs == feature, chance, what, too_low=fair, too_high=fair)
+        with diagnosed(
+            "Some pairs of columns are never drawn. Do you take a block of neighbours, or leave a "
+            "column out of the draw?",
+            name="pairs-never-drawn",
+            when=lambda _: set(map(len, drawn)) == {2} and len(drawn) < P * (P - 1) / 2,
+        ):
+            expect_rate(pairs == feature, chance, what, too_low=fair, too_high=fair)
     yield Earned(1, "Each feature wins as often as a fair draw lets it.")
     with case("When `find_split` returns a feature of `None`"):
         expect_no_split(answer(np.full((N, P), 3.0), search.y, 2, search.find_split, rng))

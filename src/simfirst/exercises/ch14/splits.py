@@ -32,7 +32,7 @@ from simfirst.exercises.ch14.reading import (
 )
 
 
-def _loss_mistakes(y: Array, left: Array, is_best: bool) -> Iterator[Mistake]:
+def _loss_mistakes(column: Array, y: Array, left: Array, is_best: bool) -> Iterator[Mistake]:
     n, real, sides = len(y), loss_of(y, left), (y[left], y[~left])
     summed = "Your loss is the sum of the squared errors. Divide by n."
     yield Mistake(n * real, summed, int(is_best), name="sum-not-mean")
@@ -54,6 +54,14 @@ def _loss_mistakes(y: Array, left: Array, is_best: bool) -> Iterator[Mistake]:
     yield Mistake(y.var(), unsplit, name="one-mean")
     absolute = sum(np.abs(side - side.mean()).sum() for side in sides) / n
     yield Mistake(absolute, "That is the mean absolute error. Square the errors.", name="absolute")
+    spreads = "You average the two sides' SDs. The loss needs their variances."
+    yield Mistake(
+        sum(len(side) * side.std() for side in sides) / n, spreads, name="sd-for-variance"
+    )
+    crossed = "You weight each side's variance by the other side's number of rows."
+    yield Mistake(sum(side.var() for side in sides) - real, crossed, name="weights-crossed")
+    own = "You measure the spread of the feature. The loss is about the outcome, `y`."
+    yield Mistake(loss_of(column, left), own, name="loss-of-feature")
 
 
 def _not_the_best(X: Array, y: Array, min_leaf: int, j: int, threshold: float, seen: str) -> NotYet:
@@ -111,12 +119,25 @@ def _expect_best(answer: Answer, X: Array, y: Array, min_leaf: int = 1) -> None:
         loss,
         real,
         f"For the loss of your split of {n} rows on feature {feature} at {show(threshold)}",
-        mistakes=_loss_mistakes(y, left, agrees(real, best)),
+        mistakes=_loss_mistakes(column, y, left, agrees(real, best)),
         otherwise="Do you predict each side by its own mean, and average over all the rows?",
     )
     if not agrees(real, best):
         seen = f"{yours}, for a loss of {show(real)}; the best is {show(best)}."
         raise _not_the_best(X, y, min_leaf, feature, threshold, seen)
+
+
+def _expect_large_sides(answer: Answer, X: Array, y: Array) -> None:
+    with diagnosed(
+        "You find a split when `min_leaf` is 1, but none when it is 5. Do you `break` or "
+        "`return` at a side that is too small? Later thresholds may still be allowed.",
+        name="gives-up-at-small-side",
+        when=lambda failure: (
+            any(suspect.name == "split-not-reported" for suspect in failure.suspects)
+            and passes(_expect_best, answer, X, y)
+        ),
+    ):
+        _expect_best(answer, X, y, 5)
 
 
 @chapter.exercise(points=3, banned=TREES)
@@ -145,7 +166,7 @@ def check_best_split(answer: Answer, rng: Generator) -> Steps:
         for n_odd in (2, 5):
             X, y = distinct_values(rng, 30, 1), rng.normal(size=30)
             y[np.argsort(side * X[:, 0])[:n_odd]] += 40
-            _expect_best(answer, X, y, 5)
+            _expect_large_sides(answer, X, y)
     yield Earned(0.5, "Each side keeps at least `min_leaf` rows.")
 
     for setting, arguments in {

@@ -66,7 +66,10 @@ def _walking_mistakes(model: Any, tree: Tree, rows: Array) -> Iterator[Mistake]:
         yield Mistake(tree["value"], zero, name="feature-zero")
     yield Mistake(model.predict(rows[:, [0, 0, 0]]), COLUMN_ZERO, name="always-column-zero")
     for row in (rows[:1], rows[-1:]):
-        same = "All your rows end in the same leaf. Does each row start again from the root?"
+        same = (
+            "All your rows end in the same leaf. Does each row start again from the root, and do "
+            "you compare its feature with the node's threshold, not the node's value?"
+        )
         yield Mistake(model.predict(row)[0], same, name="one-leaf-for-all")
 
 
@@ -121,7 +124,14 @@ def _entry(node: Any, key: str, place: str) -> Any:
 
 
 def _expect_node(
-    node: Any, X: Array, y: Array, depth: int, search: Search, place: str, slips: list[Mistake]
+    node: Any,
+    X: Array,
+    y: Array,
+    depth: int,
+    search: Search,
+    place: str,
+    slips: list[Mistake],
+    data: tuple[Array, Array],
 ) -> None:
     """Follow the student's own splits down, so that a different tie-break costs nothing."""
     median = Mistake(np.median(y), "That is the median. A node predicts its mean.", name="median")
@@ -148,7 +158,8 @@ def _expect_node(
             "than its parent, and a depth of 0 is one leaf.",
             name="too-deep",
         )
-    column = X[:, as_feature(_entry(node, "feature", place), X.shape[1], f"`{place}`'s feature")]
+    j = as_feature(_entry(node, "feature", place), X.shape[1], f"`{place}`'s feature")
+    column = X[:, j]
     threshold = as_number(_entry(node, "threshold", place), f"The threshold of `{place}`")
     low = ~(column > threshold)
     if feature is None or not agrees(loss_of(y, low), loss):
@@ -160,14 +171,17 @@ def _expect_node(
     for side, is_low in [("left", True), ("right", False)]:
         rows, parent = low == is_low, "That is its parent's mean. Hand each child its own rows."
         strict, zero = (column < threshold) == is_low, (X[:, 0] <= threshold) == is_low
+        anywhere = data[1][(data[0][:, j] <= threshold) == is_low].mean()
+        forgot = "You apply the last question to all the data. Split only the parent's rows."
         slips = [
             Mistake(y.mean(), parent, name="parents-rows"),
             Mistake(y[~rows].mean(), SWAPPED, name="sides-swapped"),
             Mistake(y[strict].mean(), AT_MOST, name="strictly-below"),
             Mistake(y[zero].mean(), COLUMN_ZERO, name="always-column-zero"),
+            Mistake(anywhere, forgot, name="earlier-questions-forgotten"),
         ]
         child, name = _entry(node, side, place), f'{place}["{side}"]'
-        _expect_node(child, X[rows], y[rows], depth - 1, search, name, slips)
+        _expect_node(child, X[rows], y[rows], depth - 1, search, name, slips, data)
 
 
 def _fussy(X: Array, y: Array) -> Split:
@@ -188,7 +202,7 @@ def check_grow_tree(answer: Answer, rng: Generator) -> Steps:
 
     def expect_tree(X: Array, y: Array, depth: int, search: Search = library_split) -> None:
         with case(f"With `max_depth={depth}`"):
-            _expect_node(answer(X, y, depth, search), X, y, depth, search, "tree", [])
+            _expect_node(answer(X, y, depth, search), X, y, depth, search, "tree", [], (X, y))
 
     X, y = world(20)
     expect_tree(X, y, 1)
