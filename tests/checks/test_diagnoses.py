@@ -1,11 +1,14 @@
 """A cause is named only once it is established, and otherwise the message says so."""
 
+import sys
+
 import numpy as np
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
 
 from simfirst import checks
 from simfirst.checks import Cause, Chapter, Earned, Mistake, NotYet, case, diagnosed, passes
+from simfirst.checks.bounds import bounded
 from simfirst.checks.failure import NOT_RECOGNISED
 from simfirst.checks.host import Notebook
 
@@ -194,6 +197,15 @@ def endless_when_edited(x):
     return np.asarray(np.c_[x]).sum() * 0.3
 
 
+def fills_a_list(x):
+    squares = []
+    for value in x:
+        square = value**4
+        squares.append(square)
+        squares.append(square)
+    return np.mean(squares)
+
+
 def two_slips(x):
     return np.abs(x + x.mean()).sum() / (len(x) + 5)
 
@@ -208,6 +220,7 @@ def two_slips(x):
         (skips_the_first, "`total, at = 0, 1`"),
         (wrong_variable, "Look at `x`: is it the variable you mean?"),
         (endless_when_edited, NOT_RECOGNISED),
+        (fills_a_list, NOT_RECOGNISED),
         (two_slips, NOT_RECOGNISED),
     ],
 )
@@ -228,3 +241,10 @@ def test_the_call_shown_is_the_one_that_failed_and_not_a_later_control(fault):
         yield Earned(2, "Numbers.")
 
     assert judge(check_total, lambda n: fault() if n == 2 else n).call == "n = 2\ntotal(n)"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
+def test_an_edited_copy_cannot_take_the_computers_memory():
+    with pytest.raises(MemoryError):
+        bounded(np.empty, 2**27)
+    assert np.empty(2**27).size and bounded(len, "ab") == 2

@@ -7,17 +7,11 @@ import ast
 import contextlib
 import functools
 import inspect
-import sys
 import textwrap
-import time
 from collections.abc import Callable, Iterator
-from types import FrameType
 from typing import Any
 
-import numpy as np
-
-_CALL_SECONDS = 1
-_FILE = "<edited>"
+from simfirst.checks import bounds
 
 _OPERATORS: dict[type, tuple[Any, ...]] = {
     ast.Add: ("+", ast.Sub, ast.Mult),
@@ -248,6 +242,7 @@ class Edited:
             return
         tree.decorator_list = []
         nodes, places = list(ast.walk(tree)), list(_places(tree))
+        nestings = _nestings(tree)
         names = [node.arg for node in nodes if isinstance(node, ast.arg)]
         names += [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
         maker: Any = ast.parse(f"def _make():\n    return {tree.name}")
@@ -258,32 +253,31 @@ class Edited:
                 for edit, advice in kind(node, parent, list(dict.fromkeys(names))):
                     is_block = isinstance(edit, list)
                     holder[key] = ast.If(ast.Constant(True), edit, []) if is_block else edit
-                    copy = _compiled(maker, function)
+                    copy = _nestings(tree) <= nestings and _compiled(maker, function)
                     holder[key] = node
                     if copy:
                         yield copy, start + node.lineno - 1, lines[node.lineno - 1].strip(), advice
 
 
-def _bounded(function: Callable[..., Any], *args: Any) -> Any:
-    """An edit can make code run for ever, and so can an infinity that reaches LAPACK."""
-    deadline, previous = time.monotonic() + _CALL_SECONDS, sys.gettrace()
-
-    def watch(frame: FrameType, event: str, _: Any) -> Any:
-        if time.monotonic() > deadline:
-            raise SystemExit("the edit made code that does not end")  # Few handlers catch this.
-        return watch if frame.f_code.co_filename == _FILE else None
-
-    sys.settrace(watch)
-    try:
-        with np.errstate(divide="raise", over="raise"):
-            return function(*args)
-    finally:
-        sys.settrace(previous)
+def _nestings(tree: ast.AST) -> set[tuple[str, str]]:
+    """The containers that go into containers. NumPy never ends on a list that holds itself."""
+    stores = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call) and _called(node) in ("append", "extend", "insert"):
+            stores += [(getattr(node.func, "value", node), item) for item in node.args]
+        elif isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Subscript):
+            stores.append((node.targets[0].value, node.value))
+    pairs = {(getattr(into, "id", ""), getattr(item, "id", "?")) for into, item in stores}
+    return {(into, item) for into, item in pairs if item in dict(pairs)}
 
 
 def _compiled(maker: ast.Module, function: Callable[..., Any]) -> Any:
     made: dict[str, Any] = {}
     with contextlib.suppress(Exception):
-        exec(compile(ast.fix_missing_locations(maker), _FILE, "exec"), function.__globals__, made)
-        return functools.partial(_bounded, made["_make"]())
+        exec(
+            compile(ast.fix_missing_locations(maker), bounds.FILE, "exec"),
+            function.__globals__,
+            made,
+        )
+        return functools.partial(bounds.bounded, made["_make"]())
     return None
