@@ -711,6 +711,12 @@ def bags_drawn_before_the_loop(x, statistic, rng, size, n_bags, n_boot):
     return weighted([bag] * n_bags, statistic, rng, len(x), n_boot).std(axis=1).mean()
 
 
+@wrong("little_bootstraps_se", "from all of `x`", score=0, mistake="bag-count")
+def bags_cut_before_the_shuffle(x, statistic, rng, size, n_bags, n_boot):
+    bags = [rng.permutation(x[:size]) for _ in range(n_bags)]
+    return weighted(bags, statistic, rng, len(x), n_boot).std(axis=1).mean()
+
+
 @wrong("little_bootstraps_se", score=0.5, mistake="list-not-emptied")
 def bags_with_one_growing_list(x, statistic, rng, size, n_bags, n_boot):
     values, errors = [], []

@@ -35,7 +35,7 @@ def loss_over_the_columns(b, X, y):
     return np.sum((y - X @ b) ** 2) / len(b)
 
 
-@wrong("loss", "takes a root", score=1, mistake="norm")
+@wrong("loss", "root of the sum", score=1, mistake="norm")
 def loss_by_norm(b, X, y):
     return np.linalg.norm(y - X @ b) / len(y)
 

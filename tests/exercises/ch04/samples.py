@@ -595,7 +595,17 @@ def screened_and_fitted_on_the_test_rows(X, y, m, folds):
     return _screened(X, y, m, folds, lambda rows: abs(_correlations(X[rows], y[rows])))
 
 
-@wrong("screened_predict", "leak through preprocessing", score=0, mistake="feature-leak")
+@wrong("screened_predict", "correlation come from", score=0, mistake="feature-leak")
+def screened_with_rows_aligned_by_pandas(X, y, m, folds):
+    predictions = np.zeros(len(y))
+    for train, test in folds:
+        kept = pd.DataFrame(X).corrwith(pd.Series(y[train])).abs().nlargest(m).index
+        design = np.column_stack([np.ones(len(y)), X[:, kept]])
+        predictions[test] = design[test] @ np.linalg.lstsq(design[train], y[train])[0]
+    return predictions
+
+
+@wrong("screened_predict", "every mean, SD", score=0, mistake="feature-leak")
 def screened_with_each_set_scaled_by_itself(X, y, m, folds):
     predictions = np.zeros(len(y))
     for train, test in folds:

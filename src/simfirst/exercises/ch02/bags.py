@@ -126,8 +126,8 @@ def check_little_bootstraps_se(answer: Answer, rng: Generator) -> Steps:
         if rounds != [n_boot] * n_bags:
             raise NotYet(
                 f"Asked for {n_bags} bags with {n_boot} resamples each, you use {len(bags)} "
-                f"different bag(s), the first with {rounds[0]}. Keep a bag for all its "
-                "resamples, and draw new counts for each of them.",
+                f"different bag(s), the first with {rounds[0]}. Is each bag drawn afresh, from all "
+                "of `x`? Is it kept for all its resamples, with new counts for each of them?",
                 name="bag-count",
             )
         _expect_random(bags, x)

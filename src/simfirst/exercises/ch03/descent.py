@@ -31,7 +31,8 @@ def _loss_mistakes(b: Array, X: Array, misses: Array, truth: float) -> Iterator[
     for divisor in (n - k, n - 1, k):
         rows = f"You divide by {divisor}. The loss divides by the number of rows."
         yield Mistake(truth * n / divisor, rows, 1, name="divisor")
-    yield Mistake(np.sqrt(truth / n), "`np.linalg.norm` takes a root. Square it.", 1, name="norm")
+    root = "That is the root of the sum of squares, over n. Do you use `np.linalg.norm` unsquared?"
+    yield Mistake(np.sqrt(truth / n), root, 1, name="norm")
     first = "Square first, then average, or the residuals cancel."
     for times in (1, n):
         yield Mistake(times * misses.mean() ** 2, first, name="squared-last")

@@ -217,8 +217,8 @@ def _expect_no_leak(answer: Answer, rng: Generator) -> None:
         if not agrees(after[test[0]], before[test[0]], 1e-4, 1e-4):
             raise NotYet(
                 "The check changed only the features of some test rows, and your prediction for "
-                "another row of the same fold moved. Is that a leak through preprocessing? Any "
-                "mean or SD has to come from the training rows alone.",
+                "another row of the same fold moved. That is a leak. Does every mean, SD and "
+                "correlation come from the training rows alone?",
                 name="feature-leak",
             )
 
