@@ -925,6 +925,15 @@ def gaps_backwards(diamonds):
     return -observed, switched(booster(), X, y, "color", 0, 6)
 
 
+@wrong("colour_gaps", "Which number", score=0, mistake="opposite-sign")
+@once_per_table
+def gaps_with_d_numbered_lowest(diamonds):
+    X, y, _ = coded(diamonds)
+    X = X.assign(color=6 - X["color"])
+    observed = y[X["color"] == 6].mean() - y[X["color"] == 0].mean()
+    return observed, switched(booster(), X, y, "color", 6, 0)
+
+
 @wrong("colour_gaps", "logs first", score=0, mistake="log-of-means")
 @once_per_table
 def gaps_with_logs_last(diamonds):

@@ -418,7 +418,18 @@ def patrols_by_a_race_of_clocks(rates, records, rng, n_days, weighted):
     return tally
 
 
-@wrong("patrol_records", "no feedback", score=1, mistake="no-feedback")
+@wrong("patrol_records", "weak or missing", score=1, mistake="no-feedback")
+def patrols_with_smoothed_chances(rates, records, rng, n_days, weighted):
+    records = records.copy()
+    for _ in range(n_days):
+        chances = (records + 1) / (records + 1).sum()
+        at = rng.choice(len(rates), p=chances)
+        if rng.random() < rates[at]:
+            records[at] += 1 / chances[at] if weighted else 1
+    return records
+
+
+@wrong("patrol_records", "weak or missing", score=1, mistake="no-feedback")
 def patrols_with_fixed_chances(rates, records, rng, n_days, weighted):
     chances = records / records.sum()
     finds = rng.binomial(rng.multinomial(n_days, chances), rates)
@@ -843,6 +854,12 @@ def neutralise_without_the_root(words, direction):
 @wrong("neutralise", "afterwards", score=1, mistake="scaled-first")
 def neutralise_after_scaling(words, direction):
     return unit(words) - component(unit(words), direction)
+
+
+@wrong("neutralise", "at the start", score=1, mistake="scaled-first")
+def neutralise_with_old_lengths(words, direction):
+    rest = words - component(words, direction)
+    return rest / np.linalg.norm(words, axis=1, keepdims=True)
 
 
 @wrong("neutralise", "what is left", score=0, mistake="component-kept")

@@ -27,7 +27,10 @@ def _mistakes(rest: Array, along: Array, direction: Array) -> Iterator[Mistake]:
         yield Mistake(rest / size, own, 1, name="wrong-axis")
     squared = "You divide each row by its squared length. Take the root."
     yield Mistake(rest / np.sum(rest**2, axis=1, keepdims=True), squared, 1, name="squared-length")
-    before = "Removing the direction shortens a row, so scale afterwards, not before."
+    before = (
+        "Each row is divided by the length that it had at the start. Removing the direction "
+        "shortens it: do you measure its length afterwards?"
+    )
     yield Mistake(rest / linalg.norm(words, axis=1, keepdims=True), before, 1, name="scaled-first")
     for power in (1, 2, -1):
         amount = "too much" if length**power > 1 else "too little"

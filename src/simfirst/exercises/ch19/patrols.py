@@ -169,7 +169,8 @@ def _expect_feedback(answer: Answer, rng: Generator) -> None:
         raise NotYet(
             "With almost no records at first and every rate 1, the first find should attract "
             f"every later visit. Yours are shared as {show(gains.round())}.",
-            diagnosis="Your loop has no feedback. Work out the chances afresh each day.",
+            diagnosis="Your feedback is weak or missing. Do you work out the chances afresh each "
+            "day, from the records alone, with nothing added to them?",
             name="no-feedback",
         )
     # When every visit finds something, the town is Pólya's urn, whose law is beta-binomial.

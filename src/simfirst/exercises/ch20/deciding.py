@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from scipy import optimize
 
 from simfirst.checks import (
     Answer,
@@ -82,7 +81,8 @@ def _expect_policy(answer: Answer, uplift: Array, cost: Array, places: int) -> N
         if seen.sum() > places:
             why = "" if places else " The slice `[-0:]`, for one, takes everything."
             raise NotYet(f"You treat {seen.sum()} people.{why}", name="too-many-treated")
-        best = -optimize.linprog(-net, np.ones((1, n)), [places], bounds=(0, 1)).fun
+        # The dual problem, which prices a place, gives the best gain without making a choice.
+        best = min(places * price + (net - price).clip(0).sum() for price in np.r_[0, net.clip(0)])
         if not agrees(gain := round(net @ seen, 9), best):
             raise NotYet(
                 f"Your choice gains {show(gain)} after costs; the best gains {show(best)}.",
