@@ -46,6 +46,14 @@ def confusion_dropping_repeats(y_true, y_pred, k):
     return counts
 
 
+@wrong("confusion", "Do you write `= 1`", score=0, mistake="repeats-lost")
+def confusion_that_assigns_one(y_true, y_pred, k):
+    counts = np.zeros((k, k))
+    for true, predicted in zip(y_true, y_pred):
+        counts[true, predicted] = +1
+    return counts
+
+
 @wrong("confusion", "never occurs keeps its place", score=1, mistake="absent-class")
 def confusion_of_the_classes_seen(y_true, y_pred, k):
     return pd.crosstab(y_true, y_pred).to_numpy()

@@ -38,9 +38,9 @@ def _count_mistakes(table: Array) -> Iterator[Mistake]:
     turned = "Your matrix is transposed: the true class picks the row."
     yield Mistake(table.T, turned, 0.5, name="transposed")
     repeats = (
-        "No count of yours is above 1. With arrays as indices, `counts[rows, columns] += 1` adds "
-        "once to each cell, however many repeats it has, and `= 1` forgets them too. Use a loop, "
-        "or look up `np.add.at`."
+        "No count of yours is above 1. Do you write `= 1` or `=+ 1` where you mean `+= 1`? Or are "
+        "your indices arrays? Then `+= 1` adds once to each cell, however many repeats it has: use "
+        "a loop, or look up `np.add.at`."
     )
     yield Mistake(table > 0, repeats, name="repeats-lost")
     right = np.diag(np.diag(table))
