@@ -331,6 +331,14 @@ def network_without_dropout(n_inputs, hidden, n_classes, dropout):
     return keras.Sequential([*(layers.Dense(w, "relu") for w in hidden), layers.Dense(n_classes)])
 
 
+@wrong("make_network", score=1, mistake="random-in-evaluation")
+def functional_network_that_always_drops(n_inputs, hidden, n_classes, dropout):
+    signal = inputs = keras.Input((n_inputs,))
+    for width in hidden:
+        signal = layers.Dropout(dropout)(layers.Dense(width, "relu")(signal), training=True)
+    return keras.Model(inputs, layers.Dense(n_classes)(signal))
+
+
 @wrong("make_network", "wrong rate", score=2, mistake="other-rate")
 def network_with_a_fixed_rate(n_inputs, hidden, n_classes, dropout):
     return Network(hidden, n_classes, 0.2)

@@ -69,9 +69,11 @@ def _judge_logits(answer: Answer, model: Handle, widths: list[int], rng: Generat
     # A model without an `Input` has no weights until it is called.
     outputs(answer, model, X, widths[-1], "Give one logit for each class.", mistakes=[headless])
     plant(answer, model, weights, _layer_mistakes(widths))
-    seen, logits = outputs(answer, model, X, widths[-1]), forward(weights, X, _relu)
+    # As in a plain `model(X)`. `False` would override a `training=True` in a functional model.
+    predict = partial(outputs, answer, model, X, widths[-1], training=None)
+    seen, logits = predict(), forward(weights, X, _relu)
     if not agrees(seen, logits, 1e-3, 1e-3):
-        expect_dropout_off(seen, outputs(answer, model, X, widths[-1]), 1e-4, credit=1)
+        expect_dropout_off(seen, predict(), 1e-4, credit=1)
     expect_close(
         seen,
         logits,

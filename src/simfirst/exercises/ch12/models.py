@@ -42,7 +42,7 @@ def outputs(
     width: int,
     hint: str = "",
     *,
-    training: bool = False,
+    training: bool | None = False,
     exact: bool = True,
     mistakes: Iterable[Mistake] = (),
 ) -> Array:

@@ -42,7 +42,7 @@ def gradient(function: Function, first: Any, *others: Any) -> Any:
         return None if found is None else tf.convert_to_tensor(found)
 
 
-def outputs(model: Any, X: Any, training: bool, exact: bool = True) -> Any:
+def outputs(model: Any, X: Any, training: bool | None, exact: bool = True) -> Any:
     with tf.device(CPU if exact else None):
         return model(tf.constant(X, "float32"), training=training)
 
