@@ -9,17 +9,19 @@ from contextlib import contextmanager
 
 @contextmanager
 def silenced() -> Iterator[None]:
-    """TensorFlow's logger holds on to the real stream, and its C++ writes to the descriptor."""
+    """TensorFlow's logger holds on to the real stream, and C and Fortran write to descriptors."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    disabled, kept = logging.root.manager.disable, os.dup(2)
+    disabled, kept = logging.root.manager.disable, {number: os.dup(number) for number in (1, 2)}
     logging.disable(logging.CRITICAL)
     try:
         with open(os.devnull, "w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
+            for number in kept:
+                os.dup2(nowhere.fileno(), number)
             yield
     finally:
-        os.dup2(kept, 2)
-        os.close(kept)
+        for number, copy in kept.items():
+            os.dup2(copy, number)
+            os.close(copy)
         logging.disable(disabled)
 
 
