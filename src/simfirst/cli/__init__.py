@@ -1,5 +1,7 @@
 """The `simfirst` command. Each command imports what it needs: a student may have no nbgrader."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -20,6 +22,9 @@ for role, commands in {"Student": student, "Instructor": instructor, "Author": a
 
 
 def main() -> None:
+    # Loading the libraries makes millions of lasting objects, which the collector keeps visiting.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app()

@@ -24,6 +24,7 @@ ARRAY_BYTES = 256 * 2**20
 DEEPEST = 20  # Requests made while serving a request.
 
 _SWELLING = 15  # JSON takes about this many times its length more, once it is Python's objects.
+_CHUNK_BYTES = 2**16
 _LENGTHS = struct.Struct("!QQ")
 
 
@@ -48,32 +49,41 @@ class Channel:
         self.shared = shared
         self._connection, self._services, self._watch = connection, services, watch
         self._lock, self._depth = threading.RLock(), 0
+        self._arrived = bytearray()
 
-    def _transfer(self, buffer: Any, move: Callable[[memoryview], int]) -> Any:
-        rest = memoryview(buffer)
-        while rest:
+    def _waiting(self, move: Callable[[Any], Any], argument: Any) -> Any:
+        while True:
             try:
-                if not (moved := move(rest)):
-                    raise Closed
+                if moved := move(argument):
+                    return moved
+                raise Closed
             except TimeoutError:
-                moved = 0
+                self._watch(0)
             except OSError:
                 raise Closed from None
-            rest = rest[moved:]
-            self._watch(moved)
-        return buffer
 
     def _send(self, *message: Any) -> None:
         text, blob = wire.encode(message, self.shared)
-        self._transfer(_LENGTHS.pack(len(text), len(blob)) + text + blob, self._connection.send)
+        rest = memoryview(_LENGTHS.pack(len(text), len(blob)) + text + blob)
+        self._watch(len(rest))
+        while rest:
+            rest = rest[self._waiting(self._connection.send, rest) :]
+
+    def _read(self, size: int) -> bytearray:
+        """A small message arrives whole, so its later parts cost no call to the system."""
+        while len(self._arrived) < size:
+            self._arrived += (chunk := self._waiting(self._connection.recv, _CHUNK_BYTES))
+            self._watch(len(chunk))
+        content = self._arrived[:size]
+        del self._arrived[:size]
+        return content
 
     def _receive(self) -> tuple[str, Any, Any, list[Any]]:
-        read = self._connection.recv_into
-        n_text, n_blob = _LENGTHS.unpack(self._transfer(bytearray(_LENGTHS.size), read))
+        n_text, n_blob = _LENGTHS.unpack(self._read(_LENGTHS.size))
         if not self.shared.stand_in and (n_text > TEXT_BYTES or n_blob > ARRAY_BYTES):
             raise TooLarge
         self._watch(_SWELLING * n_text)
-        text, blob = (self._transfer(bytearray(size), read) for size in (n_text, n_blob))
+        text, blob = self._read(n_text), self._read(n_blob)
         try:
             (kind, first, second), generators = wire.decode(text, blob, self.shared)
         except (wire.Unreadable, TypeError, ValueError) as error:

@@ -23,6 +23,10 @@ from simfirst.errors import CourseError
 
 STARTUP_SECONDS = 600
 
+# Notebooks are graded side by side, so a library's own threads would only fight over the cores.
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+ONE_THREAD |= dict.fromkeys(("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"), "1")
+
 Started = tuple[socket.socket, psutil.Process]
 
 # The rest of the grader's environment may hold credentials. OpenBLAS reads its own settings.
@@ -32,8 +36,7 @@ _INHERITED = ("PATH", "HOME", "LANG", "LD_LIBRARY_PATH", "SYSTEMROOT", "USERPROF
 def _environment() -> dict[str, str]:
     return {
         **{name: value for name, value in os.environ.items() if name.startswith(_INHERITED)},
-        **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
-        **dict.fromkeys(("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"), "1"),
+        **ONE_THREAD,
         "JOBLIB_MULTIPROCESSING": "0",  # `n_jobs=-1` then needs no shared memory.
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
         "PYTHONHASHSEED": "0",
@@ -91,6 +94,7 @@ class Processes:
         with self._ask("fork", modules) as connection:
             try:
                 process = psutil.Process(int(connection.recv(32)))
+                os.sched_setaffinity(process.pid, os.sched_getaffinity(0))
             except (OSError, ValueError):
                 raise CourseError("The process that starts kernels ended. Try again.") from None
             try:

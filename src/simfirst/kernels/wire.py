@@ -24,6 +24,7 @@ from simfirst.checks.plain import Handle
 MOST_KEYS = 20_000  # Keys can be chosen to collide, and then take quadratic time.
 MOST_WITHOUT_BYTES = 1_000_000  # Items that a message may claim and not carry, as a range does.
 
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _SCALARS = frozenset({type(None), bool, int, float, str})
 _CONTAINERS = frozenset({list, tuple, set, frozenset})
 _is_dtype = re.compile(r"[<|]([biufc]\d\d?|[SU][1-9]\d{0,5}|[Mm]8(\[[a-zA-Z]{1,2}\])?)").fullmatch
@@ -295,7 +296,7 @@ def _of(kind: type, value: Any) -> Any:
 
 def encode(value: Any, shared: Shared) -> tuple[bytes, bytearray]:
     encoder = _Encoder(shared)
-    return json.dumps(encoder.value(value), separators=(",", ":")).encode(), encoder.blob
+    return _to_json(encoder.value(value)).encode(), encoder.blob
 
 
 def decode(
@@ -304,6 +305,6 @@ def decode(
     """The value, and the generators that it mentions."""
     decoder = _Decoder(shared, blob)
     try:
-        return decoder.value(json.loads(text)), list(decoder.generators.values())
+        return decoder.value(json.loads(text.decode())), list(decoder.generators.values())
     except Exception as error:
         raise Unreadable(f"{type(error).__name__}: {str(error)[:100]}") from None
