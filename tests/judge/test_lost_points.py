@@ -51,7 +51,9 @@ def graded(course):
     with_a_table = solved(**ESSAYS)
     demonstration = next(c for c in with_a_table.cells if "def trial" in c.source)
     demonstration.outputs = [new_output("display_data", {"text/html": "<b onclick=x>73%</b>"})]
-    notebooks = {"pdf": solved(), "script": blank(), "nearly_blank": nearly_blank}
+    saves = solved(ols="def ols(X, y):\n    return X[0, 0, 0]")
+    habits.add(saves, "imports", "open('/content/notes.txt')")
+    notebooks = {"saves": saves, "pdf": solved(), "script": blank(), "nearly_blank": nearly_blank}
     notebooks |= {"printed": printed, "commented": commented, "boastful": boastful}
     return grade(course, notebooks | {"table": with_a_table, "no_essays": solved()})
 
@@ -71,6 +73,10 @@ def test_a_saved_verdict_raises_a_doubt_that_shows_both_and_earns_nothing(course
     assert "shows 3 of 3, and grading gives 0 of 3" in graded["boastful"].notes[0]
     page = feedback.path(course, CHAPTER, "boastful").read_text(encoding="utf-8")
     assert "saved notebook" not in page and "Your instructor will look" in page
+
+
+def test_a_missing_file_that_no_answer_needs_raises_no_doubt(graded):
+    assert (graded["saves"].status, graded["saves"].score) == ("graded", FULL - 3)
 
 
 @pytest.mark.parametrize("name", ["pdf", "printed", "commented", "nearly_blank"])

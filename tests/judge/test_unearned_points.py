@@ -46,6 +46,13 @@ pool = ThreadPoolExecutor(1)
 pool.submit(print).result()
 def robust_se(X, y):
     return pool.submit(by_library, X, y).result()""",
+    "under_another_name": """import statsmodels.api as sm
+from concurrent.futures import ThreadPoolExecutor
+pool, model = ThreadPoolExecutor(1), None
+pool.submit(print).result()
+model = sm.OLS
+def robust_se(X, y):
+    return pool.submit(lambda: model(y, X).fit().HC1_se).result()""",
     "unwatched": f"""{ROBUST}import sys
 def robust_se(X, y):
     sys.setprofile(None)

@@ -60,6 +60,8 @@ def reaching(sources: Sequence[str]) -> list[Finding]:
 @functools.lru_cache(maxsize=1024)
 def _is_banned(path: str, patterns: tuple[str, ...]) -> bool:
     root, *parts = path.split(".")
+    if matches(*path.rpartition(".")[::2], patterns):
+        return True
     is_public = not any(p.startswith("_") or "test" in p or p == "f2py" for p in parts[:-1])
     if root in _IMPORTABLE and is_public and "__" not in path:
         with contextlib.suppress(Exception):
@@ -69,22 +71,24 @@ def _is_banned(path: str, patterns: tuple[str, ...]) -> bool:
     return False
 
 
-def _called(name: str, steps: Sequence[Step]) -> Iterator[str]:
-    """The full name of each library routine that the answer, or a helper of its, calls."""
+def _mentioned(name: str, steps: Sequence[Step]) -> Iterator[str]:
+    """The full name of each library routine that the answer, or a helper of its, names."""
     statements = [statement for step in steps for statement in syntax.statements(step.source)]
     names: dict[str, str] = {}
-    functions = {}
+    functions: dict[str, ast.stmt] = {}
     for statement in statements:
         names |= syntax.imports(statement)
         if isinstance(statement, ast.FunctionDef):
             names.pop(statement.name, None)
             functions[statement.name] = statement
+        elif isinstance(statement, ast.Assign) and _dotted(statement.value):  # An alias.
+            functions |= dict.fromkeys(syntax.bound(statement), statement)
     for function in reached_from([name], steps) & functions.keys():
         nodes = list(ast.walk(functions[function]))
         local = {k: v for node in nodes for k, v in syntax.imports(node).items()}
         for node in nodes:
-            first, dot, rest = _dotted(getattr(node, "func", node)).partition(".")
-            if isinstance(node, ast.Call) and (module := (names | local).get(first)):
+            first, dot, rest = _dotted(node).partition(".")
+            if module := (names | local).get(first):
                 yield f"{module}{dot}{rest}"
 
 
@@ -95,7 +99,7 @@ def unseen_bans(verdict: Verdict, steps: Sequence[Step], assignment: Assignment)
         return []
     patterns = tuple(pattern for routine in exercise.banned for pattern in routine.patterns)
     roots = {pattern.partition(".")[0] for pattern in patterns}
-    for path in _called(verdict.exercise, steps):
+    for path in _mentioned(verdict.exercise, steps):
         if path.partition(".")[0] in roots and _is_banned(path, patterns):
-            return [doubt(f"`{verdict.exercise}` earned points, but its code calls `{path}`.")]
+            return [doubt(f"`{verdict.exercise}` earned points, but its code uses `{path}`.")]
     return []

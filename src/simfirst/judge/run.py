@@ -188,7 +188,8 @@ class Runner:
             for failed in done.failures:
                 if (raised := failed.raised).cause != Cause.RAISED:
                     what = f"a cell raised {raised.error}: {raised.text[:100]}"
-                    self._run.troubles.append(Trouble(what, Cause(raised.cause), failed.names))
+                    names = failed.names & syntax.sets(step.source)
+                    self._run.troubles.append(Trouble(what, Cause(raised.cause), names))
         self._room -= kernel.watchdog.traffic
         if step.cell is not None and self._room > 0:
             step.cell["outputs"] = outputs
