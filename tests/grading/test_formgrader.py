@@ -41,7 +41,9 @@ def test_a_mark_entered_in_the_formgrader_reaches_the_export_and_the_feedback(ch
         "placeholder", "3", timeout=PATIENCE * 1000
     )
 
-    for field, text in [("#why_robust", "2.5"), ("#why_robust-comment", "Say which group.")]:
+    # The second essay is blank, but waits for a marker since the long string could be its answer.
+    typed = {"#why_robust": "2.5", "#why_robust-comment": "Say which.", "#what_iq_settles": "0"}
+    for field, text in typed.items():
         page.fill(field, text)
         with page.expect_response(lambda response: response.request.method == "PUT"):
             page.locator(field).blur()
@@ -59,7 +61,7 @@ def test_a_mark_entered_in_the_formgrader_reaches_the_export_and_the_feedback(ch
         assert [row["total"] for row in csv.DictReader(file)] == ["22.5", "17"]
     phone = chromium.new_page(viewport={"width": 360, "height": 700})
     phone.set_content(feedback.path(course, CHAPTER, "ann").read_text(encoding="utf-8"))
-    for words in ("22.5 of 26 points", "Say which group.", SCRIPTS):
+    for words in ("22.5 of 26 points", "Say which.", SCRIPTS):
         expect(phone.get_by_text(words)).to_be_visible()
     assert "Rubric" not in phone.content() and phone.evaluate("window.ran") is None
     assert phone.evaluate("document.documentElement.scrollWidth") <= 360
