@@ -107,7 +107,7 @@ def scale(folder: Path, chapter: str, counts: list[int]) -> None:
 
 def commands(folder: Path) -> None:
     course = Course.at(ROOT)
-    for chapter in map(course.chapter, ("00", "03", "17")):
+    for chapter in map(course.assignment, ("00", "03", "17")):
         seconds = timed(ROOT, "simfirst", "check", course.notebook("source", chapter)).seconds
         print(f"check, {chapter} solved: {seconds:.1f} s", flush=True)
     for name, chapters in {"one chapter": "00", "all chapters": ""}.items():
@@ -120,10 +120,10 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         match sys.argv[1:]:
             case ["versus", count, sample, *given]:
-                chosen = [*map(real.chapter, given)] or real.chapters
+                chosen = [*map(real.assignment, given)] or real.chapters
                 versus(Path(name), int(count), int(sample), chosen)
             case ["scale", chapter, *counts]:
-                scale(Path(name), real.chapter(chapter), [*map(int, counts)])
+                scale(Path(name), real.assignment(chapter), [*map(int, counts)])
             case ["commands"]:
                 commands(Path(name))
             case _:

@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[1]
 def simulated_course(folder: Path, chapter: str, count: int, config: str) -> None:
     """Each student has the model answers, with three swapped for tested ones, right or wrong."""
     course = Course.at(ROOT)
-    notebook, model = prepare(course, chapter).release, model_answers(course, chapter)
+    notebook, model = prepare(course, chapter).parts[0].release, model_answers(course, chapter)
     # Only those whose score is the same in every world, since the two graders' worlds differ.
     samples = [(s.exercise, s.code) for s in sample_answers(ROOT, chapter).values() if s.is_steady]
     for number in range(count):

@@ -12,7 +12,9 @@ from simfirst.checks.chapter import Sitting, during
 from simfirst.checks.host import Notebook
 
 ROOT = Path(__file__).parents[1]
-CHAPTERS = sorted(path.parent.name for path in ROOT.glob("source/*/*.ipynb"))
+# An instructor's own assignment has no lesson.
+ASSIGNMENTS = sorted({path.parent.name for path in ROOT.glob("source/*/*.ipynb")})
+CHAPTERS = [name for name in ASSIGNMENTS if (ROOT / "notebooks" / f"{name}.ipynb").exists()]
 
 
 def read(folder, chapter):

@@ -1,6 +1,7 @@
 """A scratch course, and notebooks as simulated students hand them in."""
 
 import copy
+import csv
 import functools
 import io
 import json
@@ -36,6 +37,10 @@ def make_course(root, chapter=CHAPTER, settings=""):
 @functools.cache
 def assignment(chapter=CHAPTER):
     return prepare(Course.at(ROOT), chapter)
+
+
+def part(chapter=CHAPTER):
+    return assignment(chapter).parts[0]
 
 
 @functools.cache
@@ -123,13 +128,24 @@ def edit_source(course, change, chapter=CHAPTER):
     nbformat.write(notebook, path)
 
 
-def mark(course, student, name, points, comment=None):
+def rows(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def written(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else saved(content))
+    return path
+
+
+def mark(course, student, name, points, comment=None, chapter=CHAPTER, extra=None):
     """What the formgrader stores when a marker enters points."""
     with course.gradebook() as book:
-        grade = book.find_grade(name, CHAPTER, CHAPTER, student)
-        grade.manual_score, grade.needs_manual_grade = points, False
+        grade = book.find_grade(name, chapter, chapter, student)
+        grade.manual_score, grade.extra_credit, grade.needs_manual_grade = points, extra, False
         if comment:
-            book.find_comment(name, CHAPTER, CHAPTER, student).manual_comment = comment
+            book.find_comment(name, chapter, chapter, student).manual_comment = comment
         book.db.commit()
 
 

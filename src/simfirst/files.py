@@ -19,3 +19,8 @@ def write_whole(path: Path, content: str | bytes) -> None:
 def write_notebook(path: Path, notebook: dict[str, Any]) -> None:
     """For a notebook that the grader built, which nbformat would copy and validate once more."""
     write_whole(path, json.dumps(notebook))
+
+
+def write_if_changed(path: Path, text: str) -> None:
+    if not path.exists() or path.read_bytes() != text.encode(errors="replace"):
+        write_whole(path, text)

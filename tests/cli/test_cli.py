@@ -1,6 +1,5 @@
 """The commands, run as a user runs them."""
 
-import csv
 import json
 import shutil
 
@@ -19,6 +18,7 @@ from classroom import (
     hand_in,
     make_course,
     position,
+    rows,
     solved,
 )
 from simfirst.errors import CourseError
@@ -54,9 +54,12 @@ def test_demo_grades_a_simulated_class_and_leaves_the_real_one_alone(tmp_path):
     assert "12/12" in done.stderr and "sim12" in done.stdout
     demo = tmp_path / "demo-class"
     assert {p: c for p, c in files_in(tmp_path).items() if not p.startswith(demo.name)} == before
-    assert len(list(demo.glob("feedback/*/*/*.html"))) == 12
-    with (demo / "exports" / f"{CHAPTER}.csv").open(encoding="utf-8-sig", newline="") as file:
-        scores = [row["autograded"] for row in csv.DictReader(file)]
+    assert len(list(demo.glob("feedback/*/*/*.html"))) == 3 * 12
+    assert (demo / "exports" / f"{CHAPTER}-marking-1.html").is_file()
+    term = {row["student"]: row for row in rows(demo / "exports" / "term.csv")}
+    assert [term[student]["warm-up"] for student in ("sim01", "sim06")] == ["8", "6.4"]
+    assert term["sim11"]["missing"] == "quiz" and term["sim03"]["percent"]
+    scores = [row["autograded"] for row in rows(demo / "exports" / f"{CHAPTER}.csv")]
     assert scores == ["20", "20", "20", "17.5", "13.5", "17", "15", "15.5", "10", "20", "0", ""]
 
 
@@ -80,6 +83,9 @@ def test_check_runs_the_visible_checks_even_a_deleted_one(tmp_path):
         (["grade", "03", "absent"], "no file or folder absent"),
         (["release", "03", "99"], "no chapter 99"),
         (["export", "03", "--format", "csv"], "Nothing has been graded"),
+        (["marks", "03", "nbgrader_config.py"], "Nothing has been graded"),
+        (["term"], "Nothing has been graded"),
+        (["assemble", "exam", "03:absent"], "has no absent"),
     ],
 )
 def test_a_slip_gets_one_sentence_and_changes_nothing(tmp_path, args, says):
@@ -115,7 +121,7 @@ def test_nbgrader_generates_the_same_release(tmp_path):
     course = make_course(tmp_path)
     command(tmp_path, "nbgrader", "generate_assignment", CHAPTER)
     theirs = nbformat.read(course.notebook("release", CHAPTER), as_version=4)
-    assert theirs == nbformat.read(release(course, CHAPTER), as_version=4)
+    assert theirs == nbformat.read(release(course, CHAPTER) / f"{CHAPTER}.ipynb", as_version=4)
 
 
 def test_work_is_copied_once_and_never_overwritten(tmp_path):

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from classroom import CHAPTER, assignment, cell, edit_source, make_course, position
-from simfirst.course import assignment as assignments
+from classroom import CHAPTER, cell, edit_source, make_course, part, position
+from simfirst.course import part as parts
 from simfirst.course.release import prepare
 from simfirst.errors import CourseError
 from simfirst.grading import grader
@@ -19,7 +19,7 @@ def test_points_are_changed_in_one_place(tmp_path):
     course = make_course(tmp_path)
     edit_source(course, worth("check_ols", 4.5))
     edit_source(course, worth("why_robust", 1))
-    release = prepare(course, CHAPTER).release
+    release = prepare(course, CHAPTER).parts[0].release
     assert "**Exercise 3 (4.5 points).**" in release.cells[position(release, "ols") - 1].source
     assert 'check("ols", points=4.5)' in cell(release, "check_ols").source
     assert (
@@ -52,7 +52,7 @@ def test_points_typed_elsewhere_must_agree(tmp_path, old, agreeing, contradictin
         return prepare(course, CHAPTER)
 
     course = make_course(tmp_path)
-    assert replaced(old, agreeing).release == assignment().release
+    assert replaced(old, agreeing).parts[0].release == part().release
     with pytest.raises(CourseError, match="says . points, but it is worth"):
         replaced(agreeing, contradicting)
 
@@ -71,8 +71,8 @@ def test_points_typed_elsewhere_must_agree(tmp_path, old, agreeing, contradictin
 def test_code_counts_wherever_it_lies(
     tmp_path, monkeypatch, module, counts_for_tests, counts_for_rerun
 ):
-    package = shutil.copytree(assignments.PACKAGE, tmp_path / "package")
-    for owner in (assignments, grader):
+    package = shutil.copytree(parts.PACKAGE, tmp_path / "package")
+    for owner in (parts, grader):
         monkeypatch.setattr(owner, "PACKAGE", package)
     course = make_course(tmp_path / "course")
 

@@ -3,14 +3,28 @@
 import importlib
 import json
 import re
+import shutil
 
 import nbformat
 import pytest
 
-from assignments import CHAPTERS, ROOT, read
-from classroom import assignment, blank, command, grade, hand_in, make_course, saved, solved
+from assignments import ASSIGNMENTS, CHAPTERS, ROOT, read
+from classroom import (
+    CHAPTER,
+    assignment,
+    blank,
+    command,
+    grade,
+    hand_in,
+    make_course,
+    part,
+    saved,
+    solved,
+)
 from simfirst.course import cells, syntax
+from simfirst.course.assemble import assemble
 from simfirst.course.ipynb import read_cells
+from simfirst.grading import batch
 from simfirst.publishing import leaks
 from simfirst.student import workspace
 from simfirst.submissions.rebuild import rebuild
@@ -34,12 +48,13 @@ def text_of(notebook):
 
 def test_every_chapter_has_all_its_parts_and_the_index_links_to_them(tmp_path):
     assert sorted(path.stem for path in ROOT.glob("notebooks/[0-9]*.ipynb")) == CHAPTERS
-    assert sorted(path.name for path in ROOT.glob("release/*")) == CHAPTERS
+    assert sorted(path.name for path in ROOT.glob("release/*")) == ASSIGNMENTS
     for folder in ("notebooks", "release"):
         (tmp_path / folder).symlink_to(ROOT / folder)
     workspace.make_copies(tmp_path)
     links = re.findall(r"\]\(\.\./(work/[^)]+)\)", text_of(read("notebooks", "index")))
-    assert sorted(tmp_path / link for link in links) == sorted(tmp_path.rglob("work/*/*.ipynb"))
+    copies = [path for path in tmp_path.glob("work/*/*.ipynb") if path.parent.name in CHAPTERS]
+    assert sorted(tmp_path / link for link in links) == sorted(copies)
 
 
 @each_chapter
@@ -77,17 +92,30 @@ def test_each_exercise_has_its_points_hints_and_stub(chapter):
         assert stub.source.endswith("raise NotImplementedError()")
 
 
-@each_chapter
-def test_the_release_is_up_to_date(chapter):
-    nbformat.validate(blank(chapter))
-    assert blank(chapter).nbformat_minor >= 5
-    assert blank(chapter) == assignment(chapter).release, "run `python start.py release`"
+@pytest.mark.parametrize("name", ASSIGNMENTS)
+def test_the_release_is_up_to_date(name):
+    for each in assignment(name).parts:
+        released = nbformat.read(ROOT / "release" / name / f"{each.name}.ipynb", as_version=4)
+        nbformat.validate(released)
+        assert released.nbformat_minor >= 5 or name not in CHAPTERS
+        assert released == each.release, "run `python start.py release`"
+
+
+def test_an_instructors_own_assignments_give_their_model_answers_full_points(tmp_path):
+    """An assembled one stands in, so that this is tried even where there is none."""
+    course = make_course(tmp_path)
+    assemble(course, "tried-by-the-tests", ["03:ols", "03:why_robust"])
+    for name in set(ASSIGNMENTS).difference(CHAPTERS):
+        shutil.copytree(ROOT / "source" / name, tmp_path / "source" / name)
+    for name in set(course.assignments) - {CHAPTER}:
+        prepared, (model,) = batch.grade(course, name, course.folder("source", name), student="a")
+        assert model.record.score == prepared.max_score, (name, model.record.verdicts)
 
 
 @each_chapter
 def test_a_clean_notebook_needs_no_repair(chapter):
     for notebook in (solved(chapter), blank(chapter)):
-        rebuilt = rebuild(read_cells(saved(notebook), "hw.ipynb"), assignment(chapter))
+        rebuilt = rebuild(read_cells(saved(notebook), "hw.ipynb"), part(chapter))
         assert not (rebuilt.findings)
 
 

@@ -1,14 +1,23 @@
 """An instructor marks a written answer in nbgrader's formgrader, in real Chromium."""
 
-import csv
-
 import pytest
 from playwright.sync_api import expect
 
 from browser import PATIENCE, confined_page
-from classroom import CHAPTER, command, grade, hand_in, make_course, solved, with_code
+from classroom import (
+    CHAPTER,
+    command,
+    grade,
+    hand_in,
+    make_course,
+    rows,
+    solved,
+    with_code,
+    written,
+)
 from simfirst.course.folder import Course
 from simfirst.gradebook import records
+from simfirst.grading.marking import take_marks
 from simfirst.reports import feedback
 
 pytest_plugins = ["browser"]
@@ -24,6 +33,10 @@ def served(tmp_path):
         f"from IPython.display import *\ndisplay(HTML({SCRIPTS!r}), Javascript('window.ran = 1'))"
     )
     grade(course, {"ann": with_code(code, notebook=notebook)})
+    # A total by hand must not disturb the formgrader's page.
+    grade(course, {"cy": b"%PDF"})
+    typed = written(tmp_path / "marks.csv", "student,question,points\ncy,total,5\n")
+    take_marks(course, CHAPTER, [typed])
     hand_in(course.root / "submitted", f"bob/{CHAPTER}", solved(ols="ols = print"))
     return course.root
 
@@ -47,8 +60,14 @@ def test_a_mark_entered_in_the_formgrader_reaches_the_export_and_the_feedback(ch
         page.fill(field, text)
         with page.expect_response(lambda response: response.request.method == "PUT"):
             page.locator(field).blur()
-    page.screenshot(path=course.root / "formgrader.png", full_page=True)
     assert page.evaluate("window.ran") is None
+    with course.gradebook() as book:
+        unreadable = book.find_submission_notebook(CHAPTER, CHAPTER, "cy").id
+    page.goto(f"{jupyterlab.origin}/formgrader/submissions/{unreadable}/")
+    expect(page.get_by_text("is a PDF, not a notebook")).to_be_visible()
+    page.fill("#why_robust", "1")
+    with page.expect_response(lambda response: response.request.method == "PUT"):
+        page.locator("#why_robust").blur()
 
     # This is the request that the formgrader's Autograde button makes.
     button = f"{jupyterlab.origin}/formgrader/api/submission/{CHAPTER}/bob/autograde"
@@ -57,8 +76,8 @@ def test_a_mark_entered_in_the_formgrader_reaches_the_export_and_the_feedback(ch
     assert records.load(course, CHAPTER, "bob").score == 17
 
     command(course.root, "simfirst", "export", "03")
-    with (course.root / "exports" / f"{CHAPTER}.csv").open(encoding="utf-8-sig") as file:
-        assert [row["total"] for row in csv.DictReader(file)] == ["22.5", "17"]
+    totals = [row["total"] for row in rows(course.root / "exports" / f"{CHAPTER}.csv")]
+    assert totals == ["22.5", "17", "5"]
     phone = chromium.new_page(viewport={"width": 360, "height": 700})
     phone.set_content(feedback.path(course, CHAPTER, "ann").read_text(encoding="utf-8"))
     for words in ("22.5 of 26 points", "Say which.", SCRIPTS):

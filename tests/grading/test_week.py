@@ -1,7 +1,7 @@
 """The instructor's week: marks, regrades, exports and feedback."""
 
-import csv
 import os
+import shutil
 
 import nbformat
 import pytest
@@ -19,6 +19,7 @@ from classroom import (
     make_course,
     mark,
     position,
+    rows,
     saved,
     solved,
     with_code,
@@ -43,8 +44,7 @@ def course(tmp_path):
 
 
 def exported(course):
-    with export(course, CHAPTER).grades.open(encoding="utf-8-sig", newline="") as file:
-        return {row["student"]: row for row in csv.DictReader(file)}
+    return {row["student"]: row for row in rows(export(course, CHAPTER).grades)}
 
 
 def page(course, student):
@@ -68,7 +68,7 @@ def test_a_mark_survives_a_regrade_and_is_questioned_when_its_answer_changes(cou
         assert book.find_grade("why_robust", CHAPTER, CHAPTER, "ann").manual_score == 2.5
     mark(course, "ann", "why_robust", 3)
     assert exported(course)["ann"]["total"] == "23"
-    earlier = records.folder(course, CHAPTER, "ann").glob("*.ipynb")
+    earlier = records.folder(course, CHAPTER).glob(".attempts/*.ipynb")
     assert saved(solved(why_robust="First.")) in [path.read_bytes() for path in earlier]
 
 
@@ -77,8 +77,8 @@ def test_only_what_changed_runs_again_and_no_older_score_stays(course, monkeypat
     ran, real = [], Workers.submit
     monkeypatch.setattr(Workers, "submit", lambda s, name, r: ran.append(name) or real(s, name, r))
     second = grade(course, {"bob": solved(ols=WRONG), "cy": b"{"})
-    assert ran == ["bob"] and second["ann"] == first["ann"]
-    assert (second["cy"].status, second["cy"].score) == ("attention", None)
+    assert ran == ["bob", "cy"] and second["ann"] == first["ann"]
+    assert (second["cy"].status, second["cy"].score) == ("attention", FULL)
     assert [row["total"] for row in exported(course).values()] == ["17", "17", ""]
 
     # Each student has worlds of their own, and a regrade meets the same ones.
@@ -171,18 +171,18 @@ def test_nbgraders_own_commands_use_the_same_steps(course):
         hand_in(submitted, f"{student}/{CHAPTER}", notebook)
     ours = graded_from(course, submitted).values()
 
-    command(course.root, "nbgrader", "autograde", CHAPTER, "--force", check=False)
+    shutil.rmtree(course.root / "records")
+    command(course.root, "nbgrader", "autograde", CHAPTER, "--force")
     theirs = [records.load(course, CHAPTER, student) for student in work]
     assert [r.verdicts for r in theirs] == [r.verdicts for r in ours]
-    assert [r.score for r in theirs] == [20, 15, None] and theirs[0].fingerprint == ""
+    assert [r.score for r in theirs] == [20, 15, None]
 
     command(course.root, "nbgrader", "generate_feedback", CHAPTER, "--force")
     assert "15 of 26 points" in page(course, "bob")
     assert "HIDDEN" not in page(course, "bob") and "0.0758" not in page(course, "bob")
 
     command(course.root, "nbgrader", "export")
-    with (course.root / "grades.csv").open(newline="") as file:
-        assert [row["score"] for row in csv.DictReader(file)] == ["", "15", ""]
+    assert [row["score"] for row in rows(course.root / "grades.csv")] == ["", "15", ""]
 
 
 def test_an_assert_beside_a_check_reaches_the_students_names(course):

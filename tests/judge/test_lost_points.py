@@ -39,6 +39,8 @@ def graded(course):
     inbox = course.root / "inbox"
     for habit in habits.HARMLESS + habits.DOUBTFUL:
         hand_in_with(inbox, habit.__name__, habit)
+    mix = habits.mends_an_answer_that_another_calls, habits.imports_statsmodels_ols
+    hand_in_with(inbox, "two_meanings", *mix, habits.mends_a_hidden_answer_further_down)
     hand_in(inbox, "pdf", b"%PDF-1.4", "written.pdf")
     script = "\n\n".join(c.source for c in solved().cells if c.cell_type == "code")
     hand_in(inbox, "script", script.encode(), "work.py")
@@ -66,6 +68,11 @@ def test_a_harmless_habit_keeps_full_points(graded, name):
 @pytest.mark.parametrize("name", [habit.__name__ for habit in habits.DOUBTFUL])
 def test_what_may_be_our_fault_is_a_doubt(graded, name):
     assert (graded[name].score == FULL) != (graded[name].status == "attention"), graded[name].notes
+
+
+def test_a_name_with_two_meanings_neither_hides_a_mended_answer_nor_looks_banned(graded):
+    doubts = [f.text for f in graded["two_meanings"].findings if f.severity == "doubt"]
+    assert len(doubts) == 1 and "`schooling_and_iq` fails its hidden test" in doubts[0]
 
 
 def test_a_saved_verdict_raises_a_doubt_that_shows_both_and_earns_nothing(course, graded):

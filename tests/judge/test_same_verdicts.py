@@ -6,7 +6,7 @@ import random
 import pytest
 
 from assignments import CHAPTERS, ROOT, cells, judge, samples, solution
-from classroom import assignment
+from classroom import part
 from simfirst.course.folder import Course
 from simfirst.grading.demo import model_answers, sample_answers
 from simfirst.judge.tests import verdict_of
@@ -19,7 +19,7 @@ SEED = 7
 @pytest.mark.parametrize("most", [6, pytest.param(None, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("chapter", CHAPTERS)
 def test_the_judge_agrees_with_the_check_at_home(chapter, most):
-    prepared, written = assignment(chapter), sample_answers(ROOT, chapter)
+    prepared, written = part(chapter), sample_answers(ROOT, chapter)
     chosen = random.Random(0).sample(sorted(written), most or len(written))
     cases = [
         (n, written[n].exercise, written[n].code, samples(chapter)[n].function) for n in chosen
@@ -27,7 +27,7 @@ def test_the_judge_agrees_with_the_check_at_home(chapter, most):
     models = model_answers(Course.at(ROOT), chapter)
     cases += [("model", name, code, solution(chapter, name)) for name, code in models.items()]
     private = [ROOT] if sandbox.available() else None
-    with contextlib.closing(Launcher(preload.for_assignment(prepared), private)) as launcher:
+    with contextlib.closing(Launcher(preload.for_part(prepared), private)) as launcher:
         for label, name, code, function in cases:
             with launcher.kernel(modules=preload.for_code([code])) as kernel:
                 assert not kernel.execute(cells(chapter)["imports"].source).failures

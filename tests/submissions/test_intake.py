@@ -26,7 +26,7 @@ def choose(folder, files):
     for name, content in files.items():
         hand_in(folder, "ann", content, name)
     with download.opened(folder, CHAPTER, [CHAPTER]) as (ann,):
-        return intake.choose(ann.files(), assignment())
+        return intake.choose(ann.files(), assignment()).copies[CHAPTER]
 
 
 FOUND = {

@@ -5,7 +5,7 @@ import random
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
-from classroom import FULL, assignment, blank, cell, grade, make_course, position, saved, solved
+from classroom import FULL, blank, cell, grade, make_course, part, position, saved, solved
 from simfirst.course.ipynb import read_cells
 from simfirst.submissions.rebuild import rebuild
 from submissions.accidents import ACCIDENTS, ESSAY, answer_copied_and_mended, cells_reversed
@@ -21,7 +21,7 @@ def after(*accidents):
 
 
 def rebuilt(notebook):
-    return rebuild(read_cells(saved(notebook), "hw.ipynb"), assignment())
+    return rebuild(read_cells(saved(notebook), "hw.ipynb"), part())
 
 
 def older_release():
@@ -40,7 +40,7 @@ def mended_below(was_checked_again):
 
 def all_in_one_cell():
     notebook = blank()
-    code = [cell(solved(), name).source for name in assignment().functions]
+    code = [cell(solved(), name).source for name in part().functions]
     notebook.cells.append(new_code_cell("\n\n".join(code)))
     return notebook
 

@@ -11,12 +11,31 @@ app = typer.Typer()
 
 
 @app.command()
-def release(chapters: Annotated[list[str] | None, typer.Argument()] = None) -> None:
-    """Make the students' copies in release/ from source/, for these chapters or for all."""
+def release(
+    names: Annotated[list[str] | None, typer.Argument(metavar="[ASSIGNMENT]...")] = None,
+) -> None:
+    """Make the students' copies in release/ from source/, for these assignments or for all."""
     course = open_course()
     from simfirst.grading.release import release
 
-    names = [course.chapter(given) for given in chapters or course.chapters]
-    with course.locked():
-        for name in names:
-            terminal.say(f"Released {release(course, name).relative_to(course.root)}")
+    for name in [course.assignment(given) for given in names or course.assignments]:
+        terminal.say(f"Released {release(course, name).relative_to(course.root)}")
+
+
+@app.command()
+def assemble(
+    name: Annotated[str, typer.Argument(help="Such as midterm.")],
+    exercises: Annotated[
+        list[str], typer.Argument(metavar="CHAPTER:EXERCISE...", help="Such as 03:ols.")
+    ],
+) -> None:
+    """Make a homework, an exam or a make-up in source/, from any chapters' exercises."""
+    course = open_course()
+    from simfirst.course import assemble
+
+    path, added = assemble.assemble(course, name, exercises)
+    if added:
+        terminal.say(f"Added {', '.join(added)}, which a written answer discusses.")
+    terminal.say(
+        f"Wrote {path.relative_to(course.root)}. Read it, then run `simfirst release {name}`."
+    )

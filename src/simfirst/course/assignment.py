@@ -1,114 +1,129 @@
-"""An assignment as the grader knows it."""
+"""An assignment: its notebooks, the questions that bear its points, and its rules."""
 
 import hashlib
-import importlib
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from nbformat import NotebookNode
 
-from simfirst import datasets
-from simfirst.checks.exercise import Exercise
-from simfirst.course import cells, syntax
+from simfirst.course import cells
+from simfirst.course.part import Part
+from simfirst.course.policy import Rules
 
-CELL_SECONDS = 30
-PACKAGE = Path(__file__).parents[1]
+# What a file of marks can name besides a question.
+TOTAL, DOUBT, DAYS_LATE = "total", "doubt", "days late"
+
+_TITLE = re.compile(r"^(?:#+ +(.+)|\*\*([^*\n]{1,50}?)[.:]?\*\*)", re.MULTILINE)
+_RUBRIC = re.compile(r"^[\s#*_>]*(?:Rubric|Mark(?:ing)? scheme)\b[.:*_ ]*", re.MULTILINE | re.I)
+_RUBRIC_IN_CODE = re.compile(r"^#[\s#*]*(?:Rubric|Mark(?:ing)? scheme)[.:*]+", re.MULTILINE | re.I)
+_MARKERS = re.compile(r".*(BEGIN|END) SOLUTION.*\n?|\*\*Model answer\.\*\* *")
+_KINDS = {"test": "Exercise", "essay": "Written answer", "task": "Task"}
 
 
-def code_digest(paths: Iterable[Path]) -> bytes:
-    """Of these modules, and of every module in or below these folders."""
-    digest = hashlib.sha256()
-    files = (file for path in paths for file in (path.rglob("*.py") if path.is_dir() else [path]))
-    for file in sorted(files, key=Path.as_posix):
-        digest.update(file.read_text(encoding="utf-8").encode())  # Git may change line endings.
-    return digest.digest()
+def model_and_rubric(original: str, cell_type: str) -> tuple[str, str]:
+    """An answer's cell in `source/`, as what students may see afterwards and what they may not."""
+    schemes = cells.MARK_SCHEME.findall(original)
+    start = _RUBRIC_IN_CODE if cell_type == "code" else _RUBRIC
+    model, *rubrics = start.split(cells.MARK_SCHEME.sub("", original))
+    return _MARKERS.sub("", model).strip("\n"), "\n".join([*rubrics, *schemes]).strip()
+
+
+@dataclass(frozen=True)
+class Question:
+    """A cell that bears points. `answer` is the cell that holds the student's side of it."""
+
+    key: str
+    kind: str  # test, essay or task
+    part: str
+    cell: str
+    answer: str
+    is_code: bool
+    points: float
+    title: str
+    prompt: str
+
+    @property
+    def exercise(self) -> str:
+        """Its name inside its own notebook."""
+        return self.cell.removeprefix("check_") if self.kind == "test" else self.cell
+
+    @property
+    def label(self) -> str:
+        """Its name, unless that is only the id that Create Assignment made up."""
+        return "" if re.fullmatch(r"cell-[0-9a-f]+", self.cell) else self.key
+
+
+def _lead(above: list[NotebookNode]) -> list[str]:
+    """The texts between the end of the previous question and this point."""
+    ends = [at for at, cell in enumerate(above) if cells.role(cell) in _KINDS]
+    return [c.source for c in above[max(ends, default=-1) + 1 :] if c.cell_type == "markdown"]
+
+
+def _questions(part: Part) -> Iterator[Question]:
+    notebook, counts = part.release.cells, Counter[str]()
+    for at, cell in enumerate(notebook):
+        if (kind := cells.role(cell)) not in _KINDS:
+            continue
+        name = cells.name(cell)
+        answer = part.answer_to[cells.exercise(cell)] if kind == "test" else name
+        place = part.positions.get(("name", answer), at)
+        lead = [cell.source] if kind == "task" else _lead(notebook[:place])
+        titles = [heading or bold for text in lead for heading, bold in _TITLE.findall(text)]
+        numbered = [title for title in titles if re.search(r"\d|^Part ", title)]
+        counts[kind] += 1
+        title = (numbered or titles or [f"{_KINDS[kind]} {counts[kind]}"])[-1]
+        yield Question(
+            *(cells.exercise(cell), kind, part.name, name, answer),
+            is_code=notebook[place].cell_type == "code",
+            points=cells.points(cell),
+            title=re.sub(r"\s*\([\d.]+ (points?|marks?)\)", "", title).strip(),
+            prompt=lead[-1] if lead else "",
+        )
 
 
 @dataclass(frozen=True)
 class Assignment:
-    """`release` is what students get. `master` is the same cells, with the hidden tests left in.
-
-    `files` lie beside the notebook in `source/`, and beside it wherever it runs. `originals`
-    holds each answer's cell as it is in `source/`, with its solution or its rubric.
-    """
+    """`files` lie beside the notebooks in `source/`, and beside each wherever it runs."""
 
     name: str
-    master: NotebookNode
-    release: NotebookNode
-    files: dict[str, Path] = field(default_factory=dict)
-    originals: dict[str, str] = field(default_factory=dict)
+    parts: list[Part]
+    files: dict[str, Path]
+    rules: Rules
 
     @cached_property
-    def tests(self) -> dict[str, NotebookNode]:
-        return {cells.exercise(cell): cell for cell in cells.having(self.master, "test")}
-
-    def is_judged(self, test: str) -> bool:
-        """Whether the test runs in the judge. An instructor's plain one runs in the kernel."""
-        return cells.uses_a_check(self.tests[test].source, self.master)
-
-    @cached_property
-    def functions(self) -> list[str]:
-        """The exercises that ask for a function of the same name."""
-        answers = cells.having(self.master, "answer")
-        names = [(cells.name(cell), cell.source) for cell in answers]
-        return [name for name, source in names if syntax.defines(source, name)]
-
-    @cached_property
-    def demonstrations(self) -> set[tuple[str, ...]]:
-        """The meaning of each code cell that is given, and is neither locked nor graded."""
-        return {syntax.meaning(cell.source) for cell in cells.having(self.release, "free")}
+    def questions(self) -> dict[str, Question]:
+        """In order, each under its shortest name that no other question has."""
+        found = [question for part in self.parts for question in _questions(part)]
+        taken = Counter([TOTAL, DOUBT, *(name for q in found for name in {q.key, q.cell})])
+        own = Counter((question.part, question.key) for question in found)
+        keyed = {}
+        for q in found:
+            is_first = q.kind != "test" and own[q.part, q.key] == taken[q.key]
+            free = [name for name in (q.key, q.cell) if taken[name] == 1 or is_first]
+            key = free[0] if free else f"{q.part}/{q.cell}"
+            keyed[key] = replace(q, key=key)
+        return keyed
 
     @cached_property
-    def stubs(self) -> set[tuple[str, ...]]:
-        """The meaning of each answer cell as it is released."""
-        return {syntax.meaning(cell.source) for cell in cells.having(self.release, "answer")}
+    def tests(self) -> dict[str, Question]:
+        return {key: q for key, q in self.questions.items() if q.kind == "test"}
+
+    def part(self, name: str) -> Part:
+        return next(part for part in self.parts if part.name == name)
 
     @cached_property
-    def positions(self) -> dict[tuple[str, str], int]:
-        """Where each released cell stands, by ("name", its grade id) and by ("id", its id)."""
-        return {
-            key: at
-            for at, cell in enumerate(self.release.cells)
-            for key in [("name", cells.name(cell)), ("id", cell.get("id", ""))]
-            if key[1]
-        }
-
-    @cached_property
-    def text(self) -> str:
-        return "\n".join(cell.source for cell in self.release.cells)
-
-    @cached_property
-    def packages(self) -> list[str]:
-        """The chapters whose checks it uses, such as `simfirst.exercises.ch03`."""
-        text = "\n".join(cell.source for cell in self.master.cells if cell.cell_type == "code")
-        return [f"simfirst.exercises.ch{n}" for n in sorted(set(cells.CHECKS_IMPORT.findall(text)))]
-
-    @cached_property
-    def exercises(self) -> dict[str, Exercise]:
-        """This loads the checks, and any framework that they need."""
-        chapters = [importlib.import_module(name).chapter for name in self.packages]
-        return {name: check for chapter in chapters for name, check in chapter.exercises.items()}
-
-    @property
     def max_score(self) -> float:
-        return sum(map(cells.points, self.tests.values()))
+        return sum(question.points for question in self.tests.values())
 
-    @property
+    @cached_property
     def all_points(self) -> float:
-        return sum(map(cells.points, cells.having(self.master, "test", "essay")))
+        return sum(question.points for question in self.questions.values())
 
     @cached_property
     def digest(self) -> str:
         """Changes with a test cell, its points, or any code or data that its checks rest on."""
-        tests = [(name, cell.source, cells.points(cell)) for name, cell in self.tests.items()]
-        own = [
-            path
-            for package in self.packages
-            for ending in ("", ".py")
-            for path in PACKAGE.glob(f"exercises/{package.rpartition('.')[2]}{ending}")
-        ]
-        shared = [PACKAGE / "checks", PACKAGE / "datasets.py", datasets.FOLDER / "SHA256SUMS"]
-        code = code_digest([*own, *shared] if own else [])
-        return hashlib.sha256(repr(tests).encode() + code).hexdigest()
+        return hashlib.sha256("".join(part.digest for part in self.parts).encode()).hexdigest()

@@ -5,10 +5,14 @@ from typing import Any, Literal
 
 from nbformat import NotebookNode
 
-Role = Literal["answer", "test", "essay", "locked", "free"]
+Role = Literal["answer", "test", "essay", "task", "locked", "free"]
 
 HIDDEN_TESTS = "BEGIN HIDDEN TESTS"
 CHECK_CALL = re.compile(r"""\bcheck\(\s*["'](\w+)["'](?:,\s*(?:points=)?([\d.]+))?""")
+MARK_SCHEME = re.compile(
+    r"^[^\n]*BEGIN MARK SCHEME[^\n]*\n(.*?)[^\n]*END MARK SCHEME[^\n]*", re.S | re.M
+)
+DUE = "**Due:**"  # How the release's own cell with the due date starts.
 CHECKS_IMPORT = re.compile(r"simfirst\.exercises\.ch(\d\d[a-z]?)\b")
 
 
@@ -17,12 +21,17 @@ def name(cell: NotebookNode) -> str:
 
 
 def role(cell: NotebookNode) -> Role:
-    """An "essay" is any answer that a person marks, and a "free" cell is the student's to edit."""
+    """A person marks an "essay" in its own cell, and a "task" in the cells that a student adds.
+
+    A "free" cell is the student's to edit.
+    """
     flags = cell["metadata"].get("nbgrader", {})
     if flags.get("solution"):
         return "essay" if flags.get("grade") else "answer"
     if flags.get("grade"):
         return "test"
+    if flags.get("task"):
+        return "task"
     return "locked" if flags.get("locked") or cell.cell_type != "code" else "free"
 
 
@@ -49,3 +58,9 @@ def new(kind: str, source: str, **fields: Any) -> NotebookNode:
     """As nbformat makes a cell, without the validation that takes most of its time."""
     code: dict[str, Any] = {"execution_count": None, "outputs": []} if kind == "code" else {}
     return NotebookNode(cell_type=kind, source=source, metadata=NotebookNode(), **code, **fields)
+
+
+def fenced(code: str) -> str:
+    """Code as Markdown, inside a longer fence than any that it holds."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", code))])
+    return f"{fence}\n{code}\n{fence}"

@@ -1,9 +1,11 @@
-"""The course folder: its settings, its chapters and where its class data live."""
+"""The course folder: its settings, its assignments and where its class data live."""
 
 import logging
 import os
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
 import psutil
@@ -16,10 +18,13 @@ from traitlets import Bool, Float, Integer
 from traitlets.config import Config, Configurable
 from traitlets.config.loader import PyFileConfigLoader
 
-from simfirst.course.assignment import CELL_SECONDS
+from simfirst.course import cells, ipynb
+from simfirst.course.part import CELL_SECONDS
+from simfirst.course.policy import Policy, full_names
 from simfirst.errors import CourseError
 
 CONFIG_FILE = "nbgrader_config.py"
+LOCK_FILE = "lock"
 WORKER_BYTES = 2**30  # A judge and its kernel, with room for a network in training.
 
 # nbgrader narrates every step, and our commands report for themselves.
@@ -45,6 +50,12 @@ def _stamp_if_new(url: str) -> None:
             MigrationContext.configure(connection).stamp(ScriptDirectory(ALEMBIC_DIR), "head")
 
 
+def _answer_ids(path: Path) -> set[str]:
+    with suppress(CourseError):
+        return set(map(cells.name, cells.having(ipynb.read(path), "answer", "essay", "task")))
+    return set()
+
+
 class Course:
     def __init__(self, config: Config, folders: CourseDirectory) -> None:
         self.config = config
@@ -64,34 +75,60 @@ class Course:
         config.CourseDirectory.setdefault("root", str(root))
         return cls(config, CourseDirectory(config=config, log=SILENT))
 
-    def folder(self, step: str, chapter: str, student: str = ".") -> Path:
+    def folder(self, step: str, assignment: str, student: str = ".") -> Path:
         """`step` is one of nbgrader's: source, release, submitted, autograded or feedback."""
         name = getattr(self.folders, f"{step}_directory")
-        return Path(self.folders.format_path(name, student, chapter))
+        return Path(self.folders.format_path(name, student, assignment))
 
     def notebook(self, step: str, chapter: str, student: str = ".") -> Path:
         return self.folder(step, chapter, student) / f"{chapter}.ipynb"
 
+    def sources(self, assignment: str) -> list[Path]:
+        """Its notebooks. Beside one that has the assignment's own name, a copy is only a draft."""
+        found = sorted(self.folder("source", assignment).glob("[!.]*.ipynb"))
+        main = self.notebook("source", assignment)
+        if main in found and len(found) > 1:
+            ids = _answer_ids(main)
+            return [p for p in found if p == main or (own := _answer_ids(p)) and not own & ids]
+        return [path for path in found if not re.search(r"-Copy\d+$|^Untitled\d*$", path.stem)]
+
+    @property
+    def assignments(self) -> list[str]:
+        folders = self.folder("source", ".").glob("[!.]*/")
+        return sorted(folder.name for folder in folders if any(folder.glob("[!.]*.ipynb")))
+
     @property
     def chapters(self) -> list[str]:
-        folders = self.folder("source", ".").glob("[!.]*/")
-        return sorted(f.name for f in folders if self.notebook("source", f.name).is_file())
+        """The assignments that go with a lesson. Any other is the instructor's own."""
+        return [a for a in self.assignments if (self.root / "notebooks" / f"{a}.ipynb").is_file()]
 
-    def chapter(self, given: str) -> str:
-        """The full name for "03-least-squares" or "03"."""
-        wanted = Path(given).name
-        found = [c for c in self.chapters if wanted == c or wanted.zfill(2) == c.partition("-")[0]]
+    def assignment(self, given: str) -> str:
+        """The full name for "03-least-squares", "03" or "midterm"."""
+        found = full_names(Path(given).name, self.assignments)
+        found = [name for name in found if name in self.chapters] or found
         if len(found) != 1:
             raise CourseError(
-                f"There is no chapter {given}; choose from {', '.join(self.chapters)}."
+                f"There is no chapter {given}, and no assignment of that name; "
+                f"choose from {', '.join(self.assignments)}."
             )
         return found[0]
+
+    @cached_property
+    def policy(self) -> Policy:
+        return Policy.read(self.root).about(self.assignments)
 
     @property
     def workers(self) -> int:
         usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
         room = psutil.virtual_memory().available // WORKER_BYTES
         return self.settings.workers or max(min(len(usable) or os.cpu_count() or 1, room), 1)
+
+    @property
+    def gradebook_file(self) -> Path | None:
+        url = sqlalchemy.make_url(self.folders.db_url)
+        return (
+            Path(url.database).absolute() if url.drivername == "sqlite" and url.database else None
+        )
 
     def gradebook(self) -> Gradebook:
         _stamp_if_new(self.folders.db_url)
@@ -102,7 +139,7 @@ class Course:
         """Keeps a second command from writing to the class data at the same time."""
         (self.root / "records").mkdir(exist_ok=True)
         try:
-            held = FileLock(self.root / "records" / "lock").acquire(timeout=-1 if wait else 0)
+            held = FileLock(self.root / "records" / LOCK_FILE).acquire(timeout=-1 if wait else 0)
         except Timeout:
             raise CourseError("Another command is using this course; wait for it to end.") from None
         with held:

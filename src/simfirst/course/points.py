@@ -8,8 +8,8 @@ from nbformat import NotebookNode
 from simfirst.checks import display
 from simfirst.course import cells
 
-_HEADING = re.compile(r"(\*\*(?:Exercise|Written answer)(?: \d+)?)(?: \(([\d.]+) points?\))?\.\*\*")
-_TOTALS = {"{code points}": "test", "{written points}": "essay"}
+HEADING = re.compile(r"(\*\*(?:Exercise|Written answer)(?: \d+)?)(?: \(([\d.]+) points?\))?\.\*\*")
+_TOTALS = {"{code points}": ("test",), "{written points}": ("essay", "task")}
 _TYPED_TOTALS = re.compile(r"\b([\d.]+) points for code and ([\d.]+) (?:points )?for")
 
 
@@ -28,13 +28,13 @@ def _questions(notebook: NotebookNode) -> Iterator[tuple[NotebookNode, float]]:
     for cell in notebook.cells:
         if cells.role(cell) in ("test", "essay"):
             points += cells.points(cell)
-        elif cell.cell_type == "markdown" and _HEADING.search(cell.source):
+        elif cell.cell_type == "markdown" and HEADING.search(cell.source):
             if heading and points:
                 yield heading, points
             heading, points = cell, 0.0
         # A written answer ends its question, and is no part of an exercise's.
         if heading and cells.role(cell) == "essay":
-            if _HEADING.findall(heading.source)[0][0].startswith("**Exercise"):
+            if HEADING.findall(heading.source)[0][0].startswith("**Exercise"):
                 points = points - cells.points(cell) or points
             yield heading, points
             heading = None
@@ -45,9 +45,9 @@ def _questions(notebook: NotebookNode) -> Iterator[tuple[NotebookNode, float]]:
 def fill_in(notebook: NotebookNode) -> None:
     """Raises ValueError where the notebook gives other points than its metadata do."""
     for cell, points in list(_questions(notebook)):
-        title, typed = _HEADING.findall(cell.source)[0]
+        title, typed = HEADING.findall(cell.source)[0]
         worth = display.points(_agreed(typed, points, f"the heading {title.lstrip('*')}"))
-        cell.source = _HEADING.sub(rf"\1 ({worth}).**", cell.source, count=1)
+        cell.source = HEADING.sub(rf"\1 ({worth}).**", cell.source, count=1)
     for cell in cells.having(notebook, "test"):
         call = cells.CHECK_CALL.search(cell.source)
         if call and cells.uses_a_check(cell.source, notebook):
@@ -55,8 +55,8 @@ def fill_in(notebook: NotebookNode) -> None:
             if call[2] is None and cell.source[call.end() :].lstrip().startswith(")"):
                 cell.source = cell.source.replace(call[0], f"{call[0]}, points={points:g}", 1)
     totals = {
-        mark: sum(map(cells.points, cells.having(notebook, role)))  # type: ignore[arg-type]
-        for mark, role in _TOTALS.items()
+        mark: sum(map(cells.points, cells.having(notebook, *roles)))  # type: ignore[arg-type]
+        for mark, roles in _TOTALS.items()
     }
     for cell in cells.having(notebook, "locked"):
         for both in _TYPED_TOTALS.findall(cell.source):

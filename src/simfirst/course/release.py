@@ -1,6 +1,7 @@
 """From `source/` to the student's copy, by the steps that nbgrader is configured with."""
 
 import ast
+import contextlib
 import copy
 import re
 import tempfile
@@ -11,27 +12,34 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 from nbgrader.converters import GenerateAssignment
+from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import NbGraderPreprocessor, SaveCells
 
 from simfirst.course import cells, ipynb, points, syntax
 from simfirst.course.assignment import Assignment
 from simfirst.course.folder import SILENT, Course
+from simfirst.course.part import Part
+from simfirst.course.policy import Policy
 from simfirst.errors import CourseError
 from simfirst.files import write_whole
 
 
 class CheckSource(NbGraderPreprocessor):
-    """Fills in the points, and refuses what would be misgraded or would give an answer away."""
+    """Fills in the points and the due date, and refuses what would be misgraded or would leak."""
 
     def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
         points.fill_in(nb)
+        root = Path(CourseDirectory(config=self.config, log=SILENT).root)
+        if due := Policy.read(root).rules(resources["nbgrader"]["assignment"]).in_words:
+            ids = {"id": "due-date"} if nb.nbformat_minor >= 5 else {}
+            nb.cells.insert(1, cells.new("markdown", f"{cells.DUE} {due}", **ids))
         return super().preprocess(nb, resources)
 
     def preprocess_cell(self, cell: NotebookNode, resources: Any, index: int) -> tuple[Any, Any]:
         name, role = cells.name(cell), cells.role(cell)
-        if role in ("free", "locked") and not cell.metadata.get("nbgrader", {}).get("task"):
+        if role in ("free", "locked", "task"):
             for heading in ("**Model answer.**", "**Rubric.**"):
-                if heading in cell.source:
+                if heading in cells.MARK_SCHEME.sub("", cell.source):
                     raise ValueError(f"cell {index + 1} holds {heading} but is not an answer cell")
         if role == "test" and cells.CHECK_CALL.search(cell.source):
             last = syntax.statements(cell.source)[-1:]
@@ -40,54 +48,61 @@ class CheckSource(NbGraderPreprocessor):
         return cell, resources
 
 
-def _beside(course: Course, source: Path) -> tuple[Path, ...]:
+def _beside(course: Course, folder: Path, stems: list[str]) -> dict[str, Path]:
     """The files that go out with an assignment: no draft, export or backup with solutions in it."""
+    patterns = ("*.ipynb*", ".*", *(f"{stem}.*" for stem in stems), *course.folders.ignore)
+    marks = rb"BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)|Model answer\."
 
     def is_private(file: Path) -> bool:
-        parts = file.relative_to(source.parent).parts
-        patterns = ("*.ipynb*", ".*", f"{source.stem}.*", *course.folders.ignore)
-        return any(fnmatch(part, pattern) for part in parts for pattern in patterns) or bool(
-            re.search(rb"BEGIN SOLUTION|BEGIN HIDDEN TESTS|Model answer\.", file.read_bytes())
-        )
+        names = file.relative_to(folder).parts
+        is_named = any(fnmatch(name, pattern) for name in names for pattern in patterns)
+        return is_named or bool(re.search(marks, file.read_bytes()))
 
-    files = (file for file in sorted(source.parent.rglob("*")) if file.is_file())
-    return tuple(file for file in files if not is_private(file))
+    files = (file for file in sorted(folder.rglob("*")) if file.is_file())
+    return {file.relative_to(folder).as_posix(): file for file in files if not is_private(file)}
 
 
-def prepare(course: Course, chapter: str) -> Assignment:
-    """Reads `source/` and writes nothing."""
-    path = course.notebook("source", chapter)
+def _part(course: Course, path: Path, files: dict[str, Path]) -> Part:
     notebook = master = ipynb.read(path)
     converter = GenerateAssignment(course.folders, config=course.config, log=SILENT)
     resources = {
-        "nbgrader": {"assignment": chapter, "notebook": chapter},
+        "nbgrader": {"assignment": path.parent.name, "notebook": path.stem},
         "metadata": {"path": str(path.parent)},
     }
     try:
-        originals = {cells.name(c): c.source for c in cells.having(notebook, "answer", "essay")}
+        answered = cells.having(notebook, "answer", "essay", "task")
+        originals = {cells.name(cell): cell.source for cell in answered}
         for step in converter.preprocessors:
             if issubclass(step, SaveCells):  # What nbgrader would store is what it grades with.
                 master = copy.deepcopy(notebook)
             else:
-                notebook, resources = step(parent=converter)(notebook, resources)
+                with contextlib.chdir(course.root):  # nbgrader's steps look for their files here.
+                    notebook, resources = step(parent=converter)(notebook, resources)
     except Exception as error:
         cause = str(error).partition("\n")[0].rstrip(".")
         raise CourseError(f"{path} can't be released: {cause}.") from None
-    files = {file.relative_to(path.parent).as_posix(): file for file in _beside(course, path)}
-    return Assignment(chapter, master, notebook, files, originals)
+    return Part(path.stem, master, notebook, files, originals)
+
+
+def prepare(course: Course, name: str) -> Assignment:
+    """Reads `source/` and writes nothing."""
+    rules, paths = course.policy.rules(name), course.sources(name)
+    files = _beside(course, course.folder("source", name), [path.stem for path in paths])
+    return Assignment(name, [_part(course, path, files) for path in paths], files, rules)
 
 
 def write(course: Course, assignment: Assignment) -> Path:
     """Replaces the assignment's folder in `release/` as a whole."""
-    target = course.notebook("release", assignment.name)
-    target.parent.parent.mkdir(exist_ok=True)
+    target = course.folder("release", assignment.name)
+    target.parent.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".release-", dir=course.root) as aside:
         built = Path(aside, "new")
         built.mkdir()
         for name, file in assignment.files.items():
             write_whole(built / name, file.read_bytes())
-        nbformat.write(assignment.release, built / target.name)
-        if target.parent.exists():
-            target.parent.rename(Path(aside, "old"))
-        built.rename(target.parent)
+        for part in assignment.parts:
+            nbformat.write(part.release, built / f"{part.name}.ipynb")
+        if target.exists():
+            target.rename(Path(aside, "old"))
+        built.rename(target)
     return target

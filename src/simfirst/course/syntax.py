@@ -83,6 +83,7 @@ def prose(source: str) -> list[str]:
 
 def defines(source: str, function: str) -> bool:
     """Whether the cell defines the function, or tries to and has a syntax error."""
+    function = re.escape(function)
     return bool(re.search(rf"^\s*(def\s+{function}\s*\(|{function}\s*=\s*lambda\b)", source, re.M))
 
 

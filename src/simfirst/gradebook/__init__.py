@@ -1,1 +1,1 @@
-"""People, marks and lateness, in and beside nbgrader's gradebook."""
+"""People, attempts, marks and lateness, in and beside nbgrader's gradebook."""

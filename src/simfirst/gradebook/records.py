@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from simfirst.course.assignment import DOUBT, TOTAL
 from simfirst.course.folder import Course
 from simfirst.course.ipynb import ASK_AGAIN
 from simfirst.errors import CourseError
@@ -15,9 +15,7 @@ from simfirst.submissions.findings import Finding, doubt
 
 Status = Literal["graded", "repaired", "attention", "missing"]
 
-FORMAT = 2
-# What stands for the digest of a record of format 1, whose tests can't be compared with today's.
-EARLIER_RELEASE = "an earlier release"
+FORMAT = 2  # Of all the class data.
 
 
 @dataclass
@@ -25,25 +23,25 @@ class Record:
     student: str
     status: Status
     findings: list[Finding] = field(default_factory=list)
-    # Empty when nothing could be graded.
+    # By question. There are no verdicts when nothing could be graded.
     verdicts: dict[str, dict[str, Any]] = field(default_factory=dict)
-    # The text of each answer, for the feedback and to notice a change under a manual mark.
     answers: dict[str, str] = field(default_factory=dict)
-    # Essays that are certainly blank, and cells whose manual mark was given to another answer.
+    # What a mark is given to: a digest of each answer, or of the attempts where there is none.
+    versions: dict[str, str] = field(default_factory=dict)
+    changed: dict[str, float] = field(default_factory=dict)  # When a version took another's place.
+    # Essays that are certainly blank, and questions whose mark was given to another version.
     blank: list[str] = field(default_factory=list)
     recheck: list[str] = field(default_factory=list)
+    other_text: str = ""  # The student's own cells, where they could hold a written answer.
     # The doubts for which the submission was flagged in the gradebook.
     flagged_for: list[str] = field(default_factory=list)
+    # The attempts that were considered, and the one that was graded.
+    attempts: list[int] = field(default_factory=list)
+    attempt: int = 0
     # Of all that decides the result. A submission with the same fingerprint is not run again.
     fingerprint: str = ""
     try_again: bool = False  # Points were lost to a limit, which another run may not meet.
-    # The digest of the tests that gave the verdicts.
-    tests: str = ""
-    # What the roster and the LMS said. The LMS takes feedback back under `prefix`.
-    name: str = ""
-    lms: str = ""
-    prefix: str = ""
-    late: bool = False
+    tests: str = ""  # The digest of the tests that gave the verdicts; nothing if none was run.
     format: int = FORMAT
 
     @classmethod
@@ -66,97 +64,54 @@ class Record:
         return [finding.text for finding in self.findings]
 
     @property
-    def origin(self) -> tuple[str, str, str, bool]:
-        return self.name, self.lms, self.prefix, self.late
-
-    def take_origin(self, earlier: "Record") -> None:
-        self.name, self.lms, self.prefix, self.late = earlier.origin
-
-    @property
-    def who(self) -> str:
-        return self.student if self.name in ("", self.student) else f"{self.name} ({self.student})"
+    def doubts(self) -> list[str]:
+        return [finding.text for finding in self.findings if finding.severity == "doubt"]
 
     @property
     def score(self) -> float | None:
-        return (
-            sum(verdict["score"] for verdict in self.verdicts.values()) if self.verdicts else None
-        )
+        return sum(verdict["score"] for verdict in self.verdicts.values()) if self.tests else None
 
-    def report(self, max_score: float, late: str = "") -> dict[str, Any]:
-        """One object of `simfirst grade --json`."""
-        return {
-            "student": self.student,
-            "status": self.status,
-            "score": self.score,
-            "max_score": max_score,
-            "notes": [*self.notes, f"Handed in {late}."] if late else self.notes,
-            "exercises": {
-                name: {
-                    "score": verdict["score"],
-                    "max_score": verdict["points"],
-                    "message": f"{verdict['headline']} {verdict['message']}".strip(),
-                    "mistake": verdict["mistake"],
-                }
-                for name, verdict in self.verdicts.items()
-            },
-        }
+    def set_versions(self, assignment: str, questions: list[str]) -> None:
+        for key in (*questions, TOTAL, DOUBT):
+            is_blank = key in self.blank or key in self.verdicts
+            what = self.answers.get(key) or ("" if is_blank else self.attempts)
+            text = repr((assignment, key, what)).encode(errors="replace")
+            self.versions[key] = hashlib.sha256(text).hexdigest()[:10]
 
 
-def folder(course: Course, chapter: str, student: str) -> Path:
-    return course.root / "records" / chapter / student
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        fields: dict[str, Any] = json.loads(path.read_bytes())
+    except ValueError:
+        raise CourseError(f"{path} is damaged; restore it from a backup.") from None
+    if fields["format"] > FORMAT:
+        raise CourseError(f"{path} was written by a later release of the course; use that one.")
+    return fields
 
 
-def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
-    """It had notes of one kind, which all could see, and verdicts with no cause."""
-    severity = {"attention": "doubt", "repaired": "repair"}.get(fields["status"], "note")
-    notes = fields.pop("notes")
-    fields["findings"] = [{"text": t, "severity": severity, "audience": "student"} for t in notes]
-    for verdict in fields["verdicts"].values():
-        verdict.update(cause=None, error="", mistake=None, call="")
-    return fields | {"tests": fields["tests"] and EARLIER_RELEASE, "format": 2}
+def folder(course: Course, assignment: str, student: str = "") -> Path:
+    return course.root / "records" / assignment / student
 
 
 def _read(path: Path) -> Record:
-    fields = json.loads(path.read_bytes())
-    if fields["format"] > FORMAT:
-        raise CourseError(f"{path} was written by a later release of the course; use that one.")
-    if fields["format"] == 1:
-        fields = _from_format_1(fields)
+    fields = read_json(path)
+    if fields["format"] < FORMAT:
+        raise CourseError(f"{path} was written by an earlier release, after this class's upgrade.")
     findings = [Finding(f["text"], f["severity"], f["audience"]) for f in fields["findings"]]
-    return Record(**fields | {"findings": findings})
+    fields.update(findings=findings, student=path.parent.name)
+    return Record(**fields)
 
 
-def load(course: Course, chapter: str, student: str) -> Record | None:
-    path = folder(course, chapter, student) / "record.json"
+def load(course: Course, assignment: str, student: str) -> Record | None:
+    path = folder(course, assignment, student) / "record.json"
     return _read(path) if path.exists() else None
 
 
-def load_all(course: Course, chapter: str) -> list[Record]:
-    paths = sorted((course.root / "records" / chapter).glob("*/record.json"))
-    return [_read(path) for path in paths]
+def load_all(course: Course, assignment: str) -> dict[str, Record]:
+    paths = folder(course, assignment).glob("*/record.json")
+    return {path.parent.name: _read(path) for path in paths}
 
 
-def save(course: Course, chapter: str, record: Record) -> None:
+def save(course: Course, assignment: str, record: Record) -> None:
     text = json.dumps(record, default=vars)
-    write_whole(folder(course, chapter, record.student) / "record.json", text)
-
-
-def mark_unfinished(course: Course, chapter: str, student: str) -> Record | None:
-    """Withdraw the student's result until a new one is saved. Returns the one withdrawn."""
-    before = load(course, chapter, student)
-    findings = [doubt("Grading did not finish; run it again.")]
-    record = before or Record(student, "attention")
-    save(
-        course,
-        chapter,
-        replace(record, status="attention", findings=findings, verdicts={}, fingerprint=""),
-    )
-    return before
-
-
-def keep_original(course: Course, chapter: str, student: str, name: str, content: bytes) -> None:
-    """Every version that was ever handed in stays, under a name made from its bytes."""
-    ending = "".join(re.findall(r"\.\w{1,10}$", name))
-    kept = folder(course, chapter, student) / f"{hashlib.sha256(content).hexdigest()[:12]}{ending}"
-    if not kept.exists():
-        write_whole(kept, content)
+    write_whole(folder(course, assignment, record.student) / "record.json", text)

@@ -1,126 +1,103 @@
-"""Who is in the class, and which of them each piece of work belongs to."""
+"""Reads the people that a roster, or an LMS's gradebook, lists."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Protocol
 
 from simfirst.errors import CourseError
+from simfirst.gradebook import names
 from simfirst.lms import SYSTEMS
 from simfirst.lms import sheet as sheets
 from simfirst.lms.sheet import Sheet, plain
-from simfirst.lms.system import System
 
 _NOT_PEOPLE = ("", "pointspossible", "total", "totals", "average", "mean")
-
-
-class Work(Protocol):
-    student: str
-    name: str
-    lms: str
+_PLACEHOLDERS = ("Student, Test", "Test Student")  # Canvas adds one for the instructor's preview.
+_LEFT = ("dropped", "withdrawn", "left", "inactive", "unenrolled")
 
 
 @dataclass(frozen=True, eq=False)
-class Person:
-    """`ids` is by heading. `row` is the person's own row of the sheet."""
+class Row:
+    """`ids` is by kind. `cells` is the row as the sheet has it."""
 
     id: str
     name: str
-    ids: dict[str, str]
-    row: list[str]
-    late: bool = False
+    ids: dict[str, list[str]]
+    cells: list[str]
+    section: str = ""
+    group: str = ""
+    status: str = ""
+
+    @property
+    def has_left(self) -> bool:
+        return plain(self.status) in _LEFT
 
 
-def _key(text: str) -> str:
-    """A spreadsheet drops an id's leading zeros."""
-    return re.sub(r"^0+(?=\d+$)", "", text.strip().casefold())
+def _id(text: str) -> str:
+    """Without Brightspace's `#`, or what a spreadsheet adds to an id."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", re.sub(r'^="(.*)"$', r"\1", text).lstrip("#'"))
 
 
-def _spellings(name: str) -> set[str]:
-    """The same for "Doe, Jane", "Jane Doe" and Canvas's "doejane"."""
-    words = list(filter(None, map(plain, re.split(r"[\s,_]+", name))))
-    return {"".join(words[at:] + words[:at]) for at in range(len(words))}
+def _ids(sheet: Sheet) -> list[dict[str, list[str]]]:
+    own = {
+        s.id_heading: s.id_kind for s in SYSTEMS.values() if s.id_heading and s.is_gradebook(sheet)
+    }
+    columns = {heading: map(_id, sheet.cells(heading)) for heading in sheets.IDS}
+    if sheet.moodle_grade is not None:  # Its headings may be in any language.
+        numbers = (sheets.PARTICIPANT.sub(r"\1", row[0].strip()) for row in sheet.rows)
+        emails = (
+            next((c for c in row[1:4] if re.fullmatch(r"\S+@\S+", c)), "") for row in sheet.rows
+        )
+        columns |= {"identifier": numbers, "email": emails}  # type: ignore[dict-item]
+    found: list[dict[str, list[str]]] = [defaultdict(list) for _ in sheet.rows]
+    for heading, values in columns.items():
+        for ids, value in zip(found, values):
+            kind = "email" if "@" in value else own.get(heading, sheets.IDS[heading])
+            if plain(value) and plain(value) != "na" and value not in ids[kind]:
+                ids[kind].append(value)
+    return [{kind: values for kind, values in ids.items() if values} for ids in found]
 
 
-def _person(sheet: Sheet, row: list[str], columns: dict[str, int | None], moodle: bool) -> Person:
-    def value(*headings: str) -> str:
-        """Without odd spaces, or the decimal point that a spreadsheet gives to an id."""
-        found = (row[at].split() for heading in headings if (at := columns[heading]) is not None)
-        return re.sub(r"^(\d+)[.,]0+$", r"\1", " ".join(next(filter(None, found), [])))
-
-    ids = {heading: text.lstrip("#'") for heading in sheets.IDS if (text := value(heading))}
-    name = value(*sheets.NAMES) or f"{value(*sheets.FIRST_NAMES)} {value(*sheets.LAST_NAMES)}"
-    if moodle and (participant := sheets.PARTICIPANT.fullmatch(row[0].strip())):
-        ids = {"identifier": participant[1], **{k: v for k, v in ids.items() if k != "identifier"}}
-        name = name.strip() or row[1]
-    late = moodle and bool(re.search(r"\blate\b", value("status")))
-    return Person(next(iter(ids.values()), name.strip()), name.strip(), ids, row, late)
+def _names(sheet: Sheet) -> list[str]:
+    halves = zip(sheet.cells(*sheets.FIRST_NAMES), sheet.cells(*sheets.LAST_NAMES))
+    second = [row[1] if sheet.moodle_grade is not None else "" for row in sheet.rows[:1]]
+    found = [
+        whole or " ".join(half).strip() for whole, half in zip(sheet.cells(*sheets.NAMES), halves)
+    ]
+    if any(second) and not any(found) and plain(sheet.header[0]) != "identifier":
+        return [row[1].strip() for row in sheet.rows]
+    return found
 
 
-def people(sheet: Sheet) -> list[Person]:
-    headings = (*sheets.IDS, *sheets.NAMES, *sheets.FIRST_NAMES, *sheets.LAST_NAMES, "status")
-    columns = {heading: sheet.column(heading) for heading in headings}
-    moodle = sheet.moodle_grade is not None
-    listed = [_person(sheet, row, columns, moodle) for row in sheet.rows if row != sheet.header]
-    listed = [person for person in listed if plain(person.id) not in _NOT_PEOPLE]
+def rows(sheet: Sheet) -> list[Row]:
+    sections = sheet.cells("section", "sections", "class")
+    groups = sheet.cells("group", "groupname", "team")
+    statuses = sheet.cells("status", "enrolmentstatus", "enrollmentstatus")
+    return [
+        Row(next(iter(ids.values()), [name])[0], name, ids, *rest)
+        for ids, name, *rest in zip(
+            _ids(sheet), _names(sheet), sheet.rows, sections, groups, statuses
+        )
+        if plain(next(iter(ids.values()), [name])[0]) not in _NOT_PEOPLE
+        and name not in _PLACEHOLDERS
+    ]
+
+
+def people(sheet: Sheet) -> list[Row]:
+    """Refuses a sheet that does not tell its people apart."""
+    listed = rows(sheet)
     if not listed:
         raise CourseError(f"{sheet.name} lists nobody.")
-    for person in listed:
-        if re.fullmatch(r"\d[.,]\d+E\+\d+", person.id, re.IGNORECASE):
+    for row in listed:
+        if re.fullmatch(r"\d[.,]\d+E\+\d+", row.id, re.IGNORECASE):
             raise CourseError(
-                f"In {sheet.name} a spreadsheet has rounded an id to {person.id}; "
+                f"In {sheet.name} a spreadsheet has rounded an id to {row.id}; "
                 "download the file again, and keep that column as text."
             )
-    distinct = {tuple(person.row): person for person in listed if person.ids}
-    listed = [*distinct.values(), *(person for person in listed if not person.ids)]
-    key, count = Counter(_key(person.id) for person in listed).most_common(1)[0]
+    distinct = {(row.id, row.name): row for row in listed if row.ids}
+    listed = [*distinct.values(), *(row for row in listed if not row.ids)]
+    key, count = Counter(names.key(row.id) for row in listed).most_common(1)[0]
     if count > 1:
         raise CourseError(
             f"{sheet.name} lists {key} {count} times; give each student their own id."
         )
     return listed
-
-
-def match(
-    works: Iterable[Work], listed: list[Person]
-) -> tuple[dict[str, Person], dict[str, list[Person]]]:
-    """Each student's person on the roster, and for the others the people that they could be."""
-    index: dict[tuple[str, str], list[Person]] = defaultdict(list)
-    for person in listed:
-        keys = {(heading, _key(text)) for heading, text in person.ids.items()}
-        keys |= {("any", key) for _, key in keys} | {("any", _key(person.id))}
-        keys |= {("login", key.partition("@")[0]) for _, key in keys if "@" in key}
-        for key in keys | {("name", spelling) for spelling in _spellings(person.name)}:
-            index[key].append(person)
-    headings = {heading for heading, _ in index}
-
-    def candidates(work: Work) -> tuple[list[Person], bool]:
-        """Also whether they were found by id, which is surer than by name."""
-        system = SYSTEMS.get(work.lms, System())
-        key, own = _key(work.student), system.id_heading
-        named = index["name", plain(work.name if work.lms else work.student)]
-        if own in headings and (found := index[own, key]):
-            return found, True
-        by_id = index["any", key] or index["login", key]
-        if work.name and own != "username":  # An LMS's inner number may be another's id.
-            by_id = [person for person in by_id if person in named or not person.name]
-        # The LMS's own gradebook lists all its students by id, so a namesake there is another.
-        is_own_gradebook = system.own_heading in headings
-        return (by_id, True) if by_id or is_own_gradebook else (named, False)
-
-    found = {work.student: candidates(work) for work in works}
-    taken = {each[0] for each, by_id in found.values() if by_id and len(each) == 1}
-    options = {
-        s: [p for p in each if by_id or p not in taken] for s, (each, by_id) in found.items()
-    }
-    claims = Counter(person for each in options.values() for person in each)
-    matched = {s: each[0] for s, each in options.items() if len(each) == 1 == claims[each[0]]}
-    return matched, {student: each for student, each in options.items() if student not in matched}
-
-
-def why_unmatched(candidates: list[Person]) -> str:
-    if not candidates:
-        return "This student is not on the roster."
-    names = ", ".join(person.id for person in candidates)
-    return f"There is no telling whose work this is on the roster ({names})."

@@ -1,43 +1,64 @@
-"""Where a student stands: the gradebook's marks, read together with the record."""
+"""Where each student stands: the gradebook's marks, read together with the record."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
-from nbgrader.api import Gradebook
-
-from simfirst.course import cells
-from simfirst.course.assignment import Assignment
-from simfirst.course.folder import Course
-from simfirst.gradebook import late, records, store
-from simfirst.gradebook.records import EARLIER_RELEASE, Record
-from simfirst.submissions.findings import doubt
+from simfirst.course.assignment import TOTAL
+from simfirst.gradebook import ownership
+from simfirst.gradebook.attempts import Attempt
+from simfirst.gradebook.binder import Binder
+from simfirst.gradebook.late import NOT_KNOWN, Clock, Lateness
+from simfirst.gradebook.people import Person
+from simfirst.gradebook.records import Record
+from simfirst.gradebook.store import Mark, Saved
+from simfirst.submissions.findings import Finding, doubt, note
+from simfirst.submissions.intake import CLEARLY_LATER_SECONDS
 
 
 class Hold(StrEnum):
-    """Why there is no total yet."""
+    """Why there is no total."""
 
     ATTENTION = "needs attention"
     UNMARKED = "not yet marked"
     MISSING = "nothing handed in"
+    EXCUSED = "excused"
+    UNGRADED = "handed in but not graded; grade again"
     OUTDATED = "graded before a test changed; grade again"
 
 
 @dataclass(frozen=True)
 class Standing:
-    """`marks` is by cell, with None where a person has yet to give or confirm one."""
+    """`marks` is by question, with None where a person has yet to give or confirm one.
 
+    `record` has today's doubts too: those about whose the work is, and how late.
+    """
+
+    person: Person
     record: Record
+    attempt: Attempt | None = None
     marks: dict[str, float | None] = field(default_factory=dict)
     comments: dict[str, str] = field(default_factory=dict)
     late: str = ""
     penalty: float = 0
+    by_hand: float | None = None
     hold: Hold | None = None
+    on_older_tests: bool = False
+    is_overdue: bool = False
+
+    @property
+    def waiting(self) -> list[str]:
+        return [key for key, mark in self.marks.items() if mark is None]
+
+    @property
+    def notes(self) -> list[str]:
+        also = ["The total was given by hand."] if self.by_hand is not None else []
+        return [*self.record.notes, *also, *["Graded on older tests."] * self.on_older_tests]
 
     @property
     def held_back(self) -> str:
         """The hold in words."""
-        waiting = ", ".join(sorted(name for name, mark in self.marks.items() if mark is None))
+        waiting = ", ".join(sorted(self.waiting))
         return f"{self.hold}: {waiting}" if self.is_unmarked else self.hold or ""
 
     @property
@@ -46,7 +67,8 @@ class Standing:
 
     @property
     def total(self) -> float | None:
-        return None if self.hold else max(0, self.points - self.penalty)
+        earned = round(max(0, self.points - self.penalty), 6)
+        return None if self.hold else earned if self.by_hand is None else self.by_hand
 
     @property
     def is_unmarked(self) -> bool:
@@ -58,53 +80,159 @@ class Standing:
 
     @property
     def needs_attention(self) -> bool:
-        changed = any(self.marks.get(name, 0) is None for name in self.record.recheck)
-        return changed or self.hold in (Hold.ATTENTION, Hold.OUTDATED)
+        is_changed = self.is_unmarked and set(self.waiting) & set(self.record.recheck)
+        return bool(is_changed) or self.hold in (Hold.ATTENTION, Hold.UNGRADED, Hold.OUTDATED)
+
+    def report(self, max_score: float) -> dict[str, Any]:
+        """One object of `simfirst grade --json`."""
+        record = self.record
+        return {
+            "student": record.student,
+            "status": record.status,
+            "score": record.score,
+            "max_score": max_score,
+            "notes": [*self.notes, f"Handed in {self.late}."] if self.late else self.notes,
+            "exercises": {
+                name: {
+                    "score": verdict["score"],
+                    "max_score": verdict["points"],
+                    "message": f"{verdict['headline']} {verdict['message']}".strip(),
+                    "mistake": verdict["mistake"],
+                }
+                for name, verdict in record.verdicts.items()
+            },
+        }
 
 
-def _still_holds(record: Record, assignment: Assignment) -> bool:
-    """A total from an earlier release stands, for as long as its tests are worth the same."""
-    if record.tests != EARLIER_RELEASE:
-        return record.tests == assignment.digest
-    worth = {name: cells.points(cell) for name, cell in assignment.tests.items()}
-    return worth == {name: verdict["points"] for name, verdict in record.verdicts.items()}
+def _mark(key: str, mark: Mark | None, most: float, record: Record) -> tuple[float | None, str]:
+    """What counts of a mark, or nothing and perhaps the reason."""
+    if mark and key in record.recheck and mark.is_waiting:
+        return None, f"`{key}` changed after it was marked; check the mark again."
+    if mark and (mark.manual or 0) > most + 1e-9:
+        return (
+            None,
+            f"`{key}` has {mark.manual:g} points, but is now worth {most:g}; mark it again.",
+        )
+    return mark.score if mark else None, ""
 
 
-def standing(
-    course: Course, chapter: str, student: str, saved: Any, assignment: Assignment | None = None
-) -> Standing:
-    """`saved` is the notebook in the gradebook. Given `assignment`, its tests must be the same."""
-    record = records.load(course, chapter, student)
-    if record is not None and record.status == "attention" and saved is None:
-        return Standing(record, hold=Hold.ATTENTION)
-    if saved is None or (record is not None and record.status == "missing"):
-        return Standing(record or Record(student, "missing"), hold=Hold.MISSING)
-    record = record or Record.of(student, [doubt("This work has not been graded.")])
-    marks = {}
-    for grade in saved.grades:
-        unmarked = grade.manual_score is None and (grade.auto_score is None or not record.verdicts)
-        stale = grade.name in record.recheck and grade.needs_manual_grade
-        marks[grade.name] = None if unmarked or stale else float(grade.score)
-    waiting = [name for name, mark in marks.items() if mark is None]
-    hold = None
-    if record.status == "attention" and (saved.flagged or waiting and not record.verdicts):
-        hold = Hold.ATTENTION
-    elif record.verdicts and assignment and not _still_holds(record, assignment):
-        hold = Hold.OUTDATED
-    elif waiting:
-        hold = Hold.UNMARKED
-    comments = {comment.name: comment.manual_comment or "" for comment in saved.comments}
-    how_late = late.in_words(late.seconds(saved, record))
-    penalty = saved.late_submission_penalty or 0
-    return Standing(record, marks, comments, how_late, penalty, hold)
+class _Settler:
+    """Works out each standing, and tells the gradebook of any change in a flag or a penalty."""
+
+    def __init__(self, binder: Binder) -> None:
+        self.binder, self.assignment, self.clock = binder, binder.assignment, Clock(binder)
+        self.worth = {key: question.points for key, question in self.assignment.tests.items()}
+        self.reflagged: list[Record] = []
+
+    def _todays_findings(
+        self, person: Person, attempts: list[Attempt], record: Record
+    ) -> list[Finding]:
+        *earlier, attempt = attempts
+        found = [
+            *map(doubt, ownership.doubts(person, attempts, self.binder.people, self.assignment))
+        ]
+        if (count := len(self.binder.owned[person.id])) > 1:
+            found.append(
+                note(f"Of {count} attempts, attempt {attempt.number} counts.", "instructor")
+            )
+        for other in earlier[-1:] if (record.score or 0) < self.assignment.max_score else ():
+            looks_later = other.saved >= attempt.saved + CLEARLY_LATER_SECONDS
+            if looks_later and attempt.lms and not other.is_before(attempt, self.assignment.rules):
+                found.append(
+                    doubt(f"Attempt {other.number} came first, but was saved later. Which counts?")
+                )
+        return found
+
+    def _hold(self, record: Record, saved: Saved, marks: dict[str, float | None]) -> Hold | None:
+        is_waiting = None in marks.values()
+        if record.doubts and (saved.flagged or (is_waiting and not record.tests)):
+            return Hold.ATTENTION
+        if record.tests not in ("", self.assignment.digest):
+            # A total that has gone out stands, for as long as its tests are worth the same.
+            worth = {key: verdict["points"] for key, verdict in record.verdicts.items()}
+            if record.tests not in self.binder.ledger.exported or worth != self.worth:
+                return Hold.OUTDATED
+        return Hold.UNMARKED if is_waiting else None
+
+    def _tell_gradebook(self, person: Person, record: Record, saved: Saved, was: Saved) -> None:
+        """A flag that the instructor has cleared is raised again only for a new reason."""
+        stored = self.binder.records[person.id]
+        if record.doubts != stored.flagged_for:
+            is_new = not set(record.doubts) <= set(stored.flagged_for)
+            saved.flagged = is_new or (saved.flagged and bool(record.doubts))
+            self.reflagged.append(replace(stored, flagged_for=record.doubts))
+        if total := saved.marks.get(TOTAL):
+            others = sum(mark.score or 0 for key, mark in saved.marks.items() if key != TOTAL)
+            extra = None if total.manual is None else -others
+            saved.marks = saved.marks | {TOTAL: replace(total, extra=extra)}
+        if saved != was:
+            self.binder.grades.write(person.id, saved)
+
+    def standing(self, person: Person, was: Saved | None) -> Standing:
+        binder, assignment = self.binder, self.assignment
+        record, attempt = binder.records.get(person.id), binder.graded_attempt(person.id)
+        absent = Record(person.id, "missing", [note("Nothing was handed in.")])
+        if assignment.name in person.excused:
+            return Standing(person, record or absent, attempt, hold=Hold.EXCUSED)
+        if not binder.is_graded(person.id) or bool(record) != bool(was):
+            ungraded = Record.of(person.id, [doubt("This work has not been graded.")])
+            return Standing(person, ungraded, hold=Hold.UNGRADED)
+        if not (record and was):
+            return Standing(
+                person, absent, hold=Hold.MISSING, is_overdue=self.clock.has_passed(person)
+            )
+
+        saved, findings, marks = replace(was), list(record.findings), {}
+        worth = {key: q.points for key, q in assignment.questions.items()} if attempt else {}
+        if (total := saved.marks.get(TOTAL)) and total.manual is not None:
+            worth[TOTAL] = assignment.all_points
+        for key, most in worth.items():
+            marks[key], why = _mark(key, saved.marks.get(key), most, record)
+            findings += [note(why, "instructor")] if why else []
+        by_hand = total.manual if total and marks.get(TOTAL) is not None else None
+        if by_hand is not None:
+            del marks[TOTAL]
+
+        late = Lateness()
+        if attempt:
+            live = binder.live[person.id]
+            attempts = live[: live.index(attempt) + 1]
+            saved.timestamp = attempt.handed_in(assignment.rules) or saved.timestamp
+            late = self.clock.lateness(person, attempts, saved, sum(filter(None, marks.values())))
+            findings += [doubt(NOT_KNOWN)] if late.is_in_doubt else []
+            findings += self._todays_findings(person, attempts, record)
+            if self.clock.due:  # nbgrader can't add an extension to no date.
+                saved.extension = self.clock.extension(person, saved) or None
+        saved.penalty = late.penalty if late.penalty and by_hand is None else None
+        record = replace(record, findings=list(dict.fromkeys(findings)))
+        record.status = "attention" if record.doubts else record.status
+        self._tell_gradebook(person, record, saved, was)
+
+        hold = (
+            None
+            if by_hand is not None
+            else self._hold(record, saved, marks)
+            if worth
+            else Hold.MISSING
+        )
+        comments = {key: mark.comment for key, mark in saved.marks.items() if mark.comment}
+        is_older = not hold and by_hand is None and record.tests not in ("", assignment.digest)
+        details = comments, late.words, saved.penalty or 0, by_hand, hold, is_older
+        return Standing(person, record, attempt, marks, *details)
 
 
-def standings(course: Course, book: Gradebook, assignment: Assignment) -> list[Standing]:
-    """Of everybody who is known to be in the class."""
-    chapter = assignment.name
-    saved, known = store.submissions(book, chapter), records.load_all(course, chapter)
-    students = {*saved, *(record.student for record in known)}
-    # An LMS may give a student another id in each assignment, and there the roster lists the class.
-    if not any(record.lms or record.name for record in known):
-        students |= {student.id for student in book.students}
-    return [standing(course, chapter, s, saved.get(s), assignment) for s in sorted(students)]
+def standings(binder: Binder, only: str | None = None) -> list[Standing]:
+    """Of everybody who is in the class or has work stored, or of one student."""
+    people, settler, saved = binder.people, _Settler(binder), binder.grades.read(only)
+    found = [
+        settler.standing(person, saved.get(id))
+        for id, person in sorted(people.by_id.items())
+        if id == (only or id)
+        and (people.is_in_class(person) or id in binder.live or id in saved or only)
+    ]
+    binder.grades.commit()
+    for record in settler.reflagged:
+        binder.save_record(record)
+    if binder.ledger.attempts:
+        binder.ledger.save()
+    return found

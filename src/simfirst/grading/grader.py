@@ -1,4 +1,4 @@
-"""Grades one rebuilt notebook. `simfirst grade` and `nbgrader autograde` both come through here."""
+"""Grades one student's notebooks. `simfirst grade` and `nbgrader autograde` both come here."""
 
 import functools
 import hashlib
@@ -11,9 +11,11 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 
+from simfirst.checks import Cause, Verdict
 from simfirst.course import cells
-from simfirst.course.assignment import PACKAGE, Assignment, code_digest
+from simfirst.course.assignment import Assignment, Question
 from simfirst.course.folder import Course
+from simfirst.course.part import PACKAGE, Part, code_digest
 from simfirst.errors import CourseError
 from simfirst.gradebook.records import Record
 from simfirst.judge import seeds
@@ -22,22 +24,28 @@ from simfirst.judge.scoring import score
 from simfirst.kernels import preload, sandbox
 from simfirst.kernels.launcher import Launcher
 from simfirst.kernels.processes import Processes
-from simfirst.submissions.findings import note
+from simfirst.submissions.findings import note, that_count
+from simfirst.submissions.intake import Chosen
 from simfirst.submissions.rebuild import Rebuilt
 from simfirst.submissions.sanitize import sanitize
 
 _LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy", "statsmodels")
 
 
-def _add_rubrics(notebook: NotebookNode, assignment: Assignment, elsewhere: str) -> None:
+def _add_rubrics(notebook: NotebookNode, part: Part, elsewhere: str) -> None:
     """Under each written answer, for the formgrader. Feedback is not made from this notebook."""
     for at, cell in reversed(list(enumerate(notebook.cells))):
         if cells.role(cell) == "essay":
-            rubric = assignment.originals[cells.name(cell)]
-            text = rubric if cell.cell_type == "markdown" else f"```\n{rubric}\n```"
+            rubric = part.originals[cells.name(cell)]
+            text = rubric if cell.cell_type == "markdown" else cells.fenced(rubric)
             text = f"*For the marker only.* {elsewhere}\n\n{text}"
             quoted = textwrap.indent(text, "> ", lambda line: True)
             notebook.cells.insert(at + 1, cells.new("markdown", quoted, id=f"rubric-{at}"))
+
+
+def _unwritten(question: Question) -> Verdict:
+    message = "The answer is not written yet."
+    return Verdict(question.key, "not attempted", 0, question.points, message, cause=Cause.BLANK)
 
 
 class Grader:
@@ -60,21 +68,24 @@ class Grader:
         self._seconds = course.settings.cell_seconds
         self._seed = seeds.private_seed(course.root)
         self._private = None if trusted else [course.root, Path.home(), *private]
-        self._secrets = [course.root / seeds.SEED_FILE, course.notebook("source", assignment.name)]
+        self._secrets = [course.root / seeds.SEED_FILE, *course.sources(assignment.name)]
         self._files = {name: file.read_bytes() for name, file in assignment.files.items()}
         self._launcher: Launcher | None = None
         self._processes = processes
+        self._modules = [module for part in assignment.parts for module in preload.for_part(part)]
         if processes:
-            processes.preload(preload.for_assignment(assignment))
+            processes.preload(self._modules)
 
     @functools.cached_property
     def _rules(self) -> bytes:
         """A digest of everything but the submission that decides a result."""
         assignment = self.assignment
-        code = [c.source for c in assignment.master.cells if c.cell_type == "code"]
-        roles = [c.metadata.nbgrader for c in assignment.master.cells if cells.name(c)]
+        masters = [cell for part in assignment.parts for cell in part.master.cells]
+        code = [cell.source for cell in masters if cell.cell_type == "code"]
+        roles = [cell.metadata.nbgrader for cell in masters if cells.name(cell)]
+        models = {part.name: part.originals for part in assignment.parts}
         versions = [sys.version_info[:2], *map(version, _LIBRARIES)]
-        rules = [code, roles, assignment.originals, assignment.digest, self._seconds, versions]
+        rules = [code, roles, models, assignment.digest, self._seconds, versions]
         # All of the package, wherever its code may move, but for other chapters' checks.
         own = code_digest(path for path in PACKAGE.glob("[a-z]*") if _is_shared_code(path))
         files = b"".join(self._files.values())
@@ -86,11 +97,10 @@ class Grader:
     def start(self) -> Launcher:
         """Load the checks, and prove that kernels are confined. A rerun may never need to."""
         if self._launcher is None:
-            self._launcher = Launcher(
-                preload.for_assignment(self.assignment), self._private, self._processes
-            )
+            self._launcher = Launcher(self._modules, self._private, self._processes)
             try:
-                self.assignment.exercises  # noqa: B018  (while the kernels' libraries load)
+                for part in self.assignment.parts:
+                    part.exercises  # noqa: B018  (while the kernels' libraries load)
                 if self._private is not None:
                     self._launcher.prove_confinement(self._secrets)
             except BaseException:
@@ -98,26 +108,51 @@ class Grader:
                 raise
         return self._launcher
 
-    def grade(self, student: str, rebuilt: Rebuilt) -> tuple[Record, NotebookNode]:
-        """The result, and the notebook as the formgrader shows it."""
-        notebook, assignment = rebuilt.notebook, self.assignment
-        seed = seeds.seeds_for(self._seed, assignment.name, student)
-        runner = Runner(assignment, self.start(), seed, rebuilt.files | self._files, self._seconds)
-        scored = score(rebuilt, runner)
+    def _grade_part(self, student: str, part: Part, rebuilt: Rebuilt, record: Record) -> None:
+        """Adds to the record, and leaves the notebook as the formgrader shows it."""
+        seed = seeds.seeds_for(self._seed, self.assignment.name, student)
+        scored = score(
+            rebuilt, Runner(part, self.start(), seed, rebuilt.files | self._files, self._seconds)
+        )
+        record.findings += scored.findings
+        record.try_again |= scored.met_a_limit
+        questions = [q for q in self.assignment.questions.values() if q.part == part.name]
+        for q in questions:
+            answer = rebuilt.answers.get(q.answer)
+            record.answers |= {q.key: answer} if answer else {}
+            if q.kind == "test":
+                verdict = scored.verdicts[q.exercise]
+                # An instructor's plain test can't tell a blank answer from a wrong one.
+                is_blank = q.answer and not (answer or verdict.score or part.is_judged(q.exercise))
+                is_blank = is_blank and verdict.cause in (Cause.RAISED, Cause.WRONG)
+                record.verdicts[q.key] = (_unwritten(q) if is_blank else verdict).summary
 
-        essays = [cells.name(cell) for cell in cells.having(notebook, "essay")]
-        blank, findings = [name for name in essays if name not in rebuilt.answers], scored.findings
+        blank = [q.key for q in questions if q.kind == "essay" and q.key not in record.answers]
         elsewhere = ""
         if blank and rebuilt.other_text:
             elsewhere = f"A written answer is blank, but may be in {', '.join(rebuilt.other_text)}."
-            blank, findings = [], [*findings, note(elsewhere, "instructor")]
-        sanitize(notebook, assignment)
-        _add_rubrics(notebook, assignment, "".join(c for c in elsewhere if c not in "<>[]$\\\n"))
-        verdicts = {name: verdict.summary for name, verdict in scored.verdicts.items()}
-        record = Record.of(student, findings, verdicts)
-        record.answers, record.blank, record.tests = rebuilt.answers, blank, assignment.digest
-        record.try_again = scored.met_a_limit
-        return record, notebook
+            record.findings.append(note(elsewhere, "instructor"))
+        else:
+            record.blank += blank
+        if elsewhere or any(q.kind == "task" for q in questions):
+            record.other_text += rebuilt.own_text
+        sanitize(rebuilt.notebook, part)
+        _add_rubrics(rebuilt.notebook, part, "".join(c for c in elsewhere if c not in "<>[]$\\\n"))
+
+    def grade(self, student: str, chosen: Chosen) -> tuple[Record, dict[str, NotebookNode]]:
+        """The result, and each notebook that was handed in, as the formgrader shows it."""
+        record = Record(student, "graded", list(chosen.findings), tests=self.assignment.digest)
+        for name, copy in chosen.copies.items():
+            self._grade_part(student, self.assignment.part(name), copy.rebuilt, record)
+        for key, question in self.assignment.questions.items():
+            if question.part not in chosen.copies and question.kind == "test":
+                record.verdicts[key] = _unwritten(question).summary
+            elif question.part not in chosen.copies:
+                record.blank.append(key)
+        record.verdicts = {key: record.verdicts[key] for key in self.assignment.tests}
+        record.findings = that_count(record.findings, ())
+        record.status = Record.of(student, record.findings, record.verdicts).status
+        return record, {name: copy.rebuilt.notebook for name, copy in chosen.copies.items()}
 
     def close(self) -> None:
         if self._launcher:

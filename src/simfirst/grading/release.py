@@ -4,10 +4,12 @@ from pathlib import Path
 
 from simfirst.course.folder import Course
 from simfirst.course.release import prepare, write
-from simfirst.gradebook import store
+from simfirst.gradebook import class_data, registration
 
 
-def release(course: Course, chapter: str) -> Path:
-    assignment = prepare(course, chapter)
-    store.register(course, assignment)
-    return write(course, assignment)
+def release(course: Course, name: str) -> Path:
+    """Returns the assignment's folder in `release/`."""
+    assignment = prepare(course, name)
+    with class_data.opened(course) as data:
+        registration.register(course, data.book, assignment)
+        return write(course, assignment)

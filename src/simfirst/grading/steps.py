@@ -1,36 +1,31 @@
 """Our grading as nbgrader steps, so that its commands and the formgrader give the same result."""
 
 import atexit
-import contextlib
-import copy
-from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import nbformat
 from nbconvert.exporters import Exporter, NotebookExporter
-from nbformat import NotebookNode
 from nbgrader.converters import GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.plugins import ExportPlugin
-from nbgrader.preprocessors import AssignLatePenalties, NbGraderPreprocessor, SaveCells
+from nbgrader.preprocessors import SaveCells
 from threadpoolctl import threadpool_limits
 from traitlets.config import Config
 
 from simfirst.course.folder import SILENT, Course
-from simfirst.course.ipynb import Unusable
 from simfirst.course.release import CheckSource, prepare
+from simfirst.errors import CourseError
 from simfirst.files import write_whole
-from simfirst.gradebook import late, records, store
-from simfirst.gradebook.records import Record
-from simfirst.gradebook.standing import standing
+from simfirst.gradebook import class_data, registration
+from simfirst.gradebook.arrivals import Arrivals
+from simfirst.gradebook.standing import Standing, standings
+from simfirst.grading import batch
+from simfirst.grading.export import go_out
 from simfirst.grading.grader import Grader
+from simfirst.lms import download
 from simfirst.reports import feedback
 from simfirst.reports.spreadsheet import table
-from simfirst.submissions import intake
-from simfirst.submissions.rebuild import Rebuilt
-from simfirst.submissions.sanitize import sanitize
 
 # The formgrader's server makes a new exporter for each click. Only the last keeps warm kernels.
 _warm: dict[tuple[Any, str], Grader] = {}
@@ -42,69 +37,41 @@ def _cool() -> None:
         _warm.popitem()[1].close()
 
 
-class ReadAndRebuild(NotebookExporter):
-    """Autograde's reader. It sees the bytes, which a preprocessor never would."""
+class GradeSubmission(NotebookExporter):
+    """Autograde's reader. It grades all of a student's notebooks when it is asked for the first."""
 
     parent: Any
-    rebuilt: Rebuilt  # From the first pass over a submission, for the second.
+    graded: tuple[str, ...] = ()  # The assignment, the folder's student, and their id in the class.
 
     @cached_property
     def course(self) -> Course:
         return Course(self.config, self.parent.coursedir)
 
-    def grader(self, chapter: str) -> Grader:
-        if (self, chapter) not in _warm:
-            _cool()
-            assignment = prepare(self.course, chapter)
-            store.register(self.course, assignment)
-            _warm[self, chapter] = Grader(self.course, assignment)
-        return _warm[self, chapter]
-
-    def save(self, chapter: str, record: Record) -> None:
-        with self.course.gradebook() as book:
-            if before := records.mark_unfinished(self.course, chapter, record.student):
-                record.take_origin(before)
-            saved = store.submission(book, chapter, record.student)
-            timestamp = saved.assignment.timestamp if saved else None
-            assignment = self.grader(chapter).assignment
-            store.save(self.course, book, assignment, record, before, timestamp)
-
-    @contextlib.contextmanager
-    def noting_refusal(self, chapter: str, student: str) -> Iterator[None]:
-        try:
-            yield
-        except Unusable as refusal:
-            self.save(chapter, Record.refused(student, refusal))
-            raise
+    def _grade(self, name: str, student: str) -> str:
+        course = self.course
+        with class_data.opened(course, wait=True) as data, threadpool_limits(1):
+            if (self, name) not in _warm:
+                _cool()
+                _warm[self, name] = Grader(course, prepare(course, name))
+                registration.register(course, data.book, _warm[self, name].assignment)
+            grader = _warm[self, name]
+            binder = data.binder(grader.assignment)
+            upload = download.in_submitted(course.folder("submitted", name, student), student)
+            (id,) = Arrivals(binder).take([upload], "submitted")
+            if id != student and student not in data.people.by_id:  # nbgrader has just made it.
+                binder.grades.remove(student)
+            if id not in binder.live:
+                raise CourseError(f"The work of {student} has been withdrawn, or is another's.")
+            batch.store(binder, batch.grade_here(binder, grader, id))
+            standings(binder, id)
+        return id
 
     def from_filename(self, filename: str, resources: Any = None, **kw: Any) -> Any:
-        chapter, student = resources["nbgrader"]["assignment"], resources["nbgrader"]["student"]
-        # Autograde reads twice: the submission, and then the copy that this first pass writes.
-        if Path(filename) == self.course.notebook("autograded", chapter, student):
-            return super().from_filename(filename, resources, **kw)
-        with self.course.locked(wait=True):
-            assignment = self.grader(chapter).assignment
-            # Should any later step fail, no older score is left standing.
-            records.mark_unfinished(self.course, chapter, student)
-            with self.noting_refusal(chapter, student):
-                files = intake.with_its_folder(Path(filename))
-                self.rebuilt = intake.choose(files, assignment).rebuilt
-        shown = copy.deepcopy(self.rebuilt.notebook)
-        sanitize(shown, assignment)
-        return self.from_notebook_node(shown, resources, **kw)
-
-
-class RunAndScore(NbGraderPreprocessor):
-    """Runs the rebuilt notebook in isolation, and stores the points that have proof."""
-
-    parent: Any
-
-    def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
-        chapter, student = resources["nbgrader"]["assignment"], resources["nbgrader"]["student"]
-        with self.parent.course.locked(wait=True), threadpool_limits(1):
-            record, graded = self.parent.grader(chapter).grade(student, self.parent.rebuilt)
-            self.parent.save(chapter, record)
-        return nbformat.from_dict(graded), resources
+        name, student = resources["nbgrader"]["assignment"], resources["nbgrader"]["student"]
+        if self.graded[:2] != (name, student):
+            self.graded = name, student, self._grade(name, student)
+        graded = self.course.folder("autograded", name, self.graded[2]) / Path(filename).name
+        return super().from_filename(str(graded), resources, **kw)
 
 
 class FeedbackPage(Exporter):
@@ -113,22 +80,39 @@ class FeedbackPage(Exporter):
     parent: Any
     file_extension = ".html"
 
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._pages: dict[str, Any] = {}
+
     def from_filename(self, filename: str, resources: Any = None, **kw: Any) -> Any:
-        chapter, student = resources["nbgrader"]["assignment"], resources["nbgrader"]["student"]
+        name, student = resources["nbgrader"]["assignment"], resources["nbgrader"]["student"]
         course = Course(self.config, self.parent.coursedir)
-        with course.gradebook() as book:
-            saved = store.submission(book, chapter, student)
-            page = feedback.page(
-                prepare(course, chapter), standing(course, chapter, student, saved)
-            )
+        if name not in self._pages:
+            with class_data.opened(course, wait=True) as data:
+                binder = data.binder(prepare(course, name))
+                self._pages[name] = binder, {s.person: s for s in standings(binder)}
+        binder, students = self._pages[name]
+        page = feedback.page(course, binder.assignment, students[binder.people.one(student)])
         return page, {**resources, "output_extension": ".html"}
 
 
 class BlankUntilMarked(ExportPlugin):
     """nbgrader's CSV, with no score for work that is missing or not fully marked."""
 
+    def _standings(self, course: Course) -> dict[tuple[str, str], Standing]:
+        found: dict[tuple[str, str], Standing] = {}
+        with class_data.opened(course, wait=True) as data:
+            for name in set(class_data.graded(course)).intersection(course.assignments):
+                if not self.assignment or name in map(str, self.assignment):
+                    binder = data.binder(prepare(course, name))
+                    go_out(binder, students := standings(binder))
+                    found |= {(name, student.person.id): student for student in students}
+        return found
+
     def export(self, book: Any) -> None:
-        course = Course(self.config, CourseDirectory(config=self.config, log=SILENT))
+        known = self._standings(
+            Course(self.config, CourseDirectory(config=self.config, log=SILENT))
+        )
         header = (
             "assignment duedate timestamp student_id last_name first_name email "
             "raw_score late_submission_penalty score max_score"
@@ -138,16 +122,12 @@ class BlankUntilMarked(ExportPlugin):
             if self.assignment and assignment.name not in map(str, self.assignment):
                 continue
             stamps = {saved.student_id: saved.timestamp for saved in assignment.submissions}
-            today = None
-            if assignment.name in course.chapters and stamps:
-                today = prepare(course, assignment.name)
-                late.settle(course, book, assignment.name)
             for student in sorted(book.students, key=lambda student: student.id):
                 if self.student and student.id not in map(str, self.student):
                     continue
-                saved = store.submission(book, assignment.name, student.id)
-                now = standing(course, assignment.name, student.id, saved, today)
-                scores = [None] * 3 if now.held_back else [now.points, now.penalty, now.total]
+                scores: list[float | None] = [None] * 3
+                if (now := known.get((assignment.name, student.id))) and now.total is not None:
+                    scores = [now.total + now.penalty, now.penalty, now.total]
                 rows.append(
                     [
                         *(assignment.name, assignment.duedate, stamps.get(student.id), student.id),
@@ -163,11 +143,10 @@ def configure(c: Config) -> None:
     stock = GenerateAssignment.class_traits()["preprocessors"].default()
     c.GenerateAssignment.preprocessors = [
         CheckSource,
-        *(store.SaveCellsKeepingMarks if step is SaveCells else step for step in stock),
+        *(registration.SaveCellsKeepingMarks if step is SaveCells else step for step in stock),
     ]
-    c.Autograde.exporter_class = ReadAndRebuild
-    c.Autograde.sanitize_preprocessors = []
-    c.Autograde.autograde_preprocessors = [RunAndScore, AssignLatePenalties]
+    c.Autograde.exporter_class = GradeSubmission
+    c.Autograde.sanitize_preprocessors = c.Autograde.autograde_preprocessors = []
     c.GenerateFeedback.exporter_class = FeedbackPage
     c.GenerateFeedback.preprocessors = []
     c.ExportApp.plugin_class = BlankUntilMarked

@@ -16,11 +16,11 @@ from threadpoolctl import threadpool_limits
 from simfirst.gradebook.records import Record
 from simfirst.grading.grader import Grader
 from simfirst.kernels.processes import ONE_THREAD
-from simfirst.submissions.rebuild import Rebuilt
+from simfirst.submissions.intake import Chosen
 
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 
-Graded = tuple[Record, NotebookNode]
+Graded = tuple[Record, dict[str, NotebookNode]]
 
 _grader: Grader
 
@@ -51,26 +51,26 @@ def _set_up(grader: Grader, count: int, taken: Any) -> None:
     gc.freeze()
 
 
-def _grade(student: str, rebuilt: Rebuilt) -> Graded:
-    return _grader.grade(student, rebuilt)
+def _grade(student: str, chosen: Chosen) -> Graded:
+    return _grader.grade(student, chosen)
 
 
 class Workers:
     def __init__(self, grader: Grader, count: int) -> None:
-        self._grader, self._count = grader, count
+        self._grader, self.count = grader, count
         self._pool: ProcessPoolExecutor | None = None
 
-    def submit(self, student: str, rebuilt: Rebuilt) -> Future[Graded]:
+    def submit(self, student: str, chosen: Chosen) -> Future[Graded]:
         if self._pool is None:
             self._grader.start()  # Before the fork, so that the checks are loaded once.
             context = multiprocessing.get_context(START_METHOD)
-            arguments = self._grader, self._count, context.Value("i")
-            self._pool = ProcessPoolExecutor(self._count, context, _set_up, arguments)
+            arguments = self._grader, self.count, context.Value("i")
+            self._pool = ProcessPoolExecutor(self.count, context, _set_up, arguments)
         try:
-            return self._pool.submit(_grade, student, rebuilt)
+            return self._pool.submit(_grade, student, chosen)
         except BrokenProcessPool:  # A judge was killed. Its students fail, and the rest go on.
             self._pool = None
-            return self.submit(student, rebuilt)
+            return self.submit(student, chosen)
 
     def close(self) -> None:
         if self._pool:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from simfirst.checks import Verdict
 from simfirst.checks.banned import matches
 from simfirst.course import syntax
-from simfirst.course.assignment import Assignment
+from simfirst.course.part import Part
 from simfirst.judge.plan import Step, reached_from
 from simfirst.submissions.findings import Finding, doubt
 
@@ -71,7 +71,7 @@ def _is_banned(path: str, patterns: tuple[str, ...]) -> bool:
     return False
 
 
-def _mentioned(name: str, steps: Sequence[Step]) -> Iterator[str]:
+def _mentioned(name: str, steps: Sequence[Step], answers: list[str]) -> Iterator[str]:
     """The full name of each library routine that the answer, or a helper of its, names."""
     statements = [statement for step in steps for statement in syntax.statements(step.source)]
     names: dict[str, str] = {}
@@ -83,6 +83,10 @@ def _mentioned(name: str, steps: Sequence[Step]) -> Iterator[str]:
             functions[statement.name] = statement
         elif isinstance(statement, ast.Assign) and _dotted(statement.value):  # An alias.
             functions |= dict.fromkeys(syntax.bound(statement), statement)
+    # An answer's name may be imported for another exercise, as statsmodels' `ols` often is.
+    names = {
+        name: path for name, path in names.items() if name not in answers or name not in functions
+    }
     for function in reached_from([name], steps) & functions.keys():
         nodes = list(ast.walk(functions[function]))
         local = {k: v for node in nodes for k, v in syntax.imports(node).items()}
@@ -92,14 +96,14 @@ def _mentioned(name: str, steps: Sequence[Step]) -> Iterator[str]:
                 yield f"{module}{dot}{rest}"
 
 
-def unseen_bans(verdict: Verdict, steps: Sequence[Step], assignment: Assignment) -> list[Finding]:
+def unseen_bans(verdict: Verdict, steps: Sequence[Step], part: Part) -> list[Finding]:
     """An answer that earned points, though its source calls what the exercise rules out."""
-    exercise = assignment.exercises.get(verdict.exercise)
+    exercise = part.exercises.get(verdict.exercise)
     if not (verdict.score and exercise and exercise.banned):
         return []
     patterns = tuple(pattern for routine in exercise.banned for pattern in routine.patterns)
     roots = {pattern.partition(".")[0] for pattern in patterns}
-    for path in _mentioned(verdict.exercise, steps):
+    for path in _mentioned(exercise.name, steps, part.functions):
         if path.partition(".")[0] in roots and _is_banned(path, patterns):
             return [doubt(f"`{verdict.exercise}` earned points, but its code uses `{path}`.")]
     return []

@@ -26,14 +26,14 @@ _OURS = {
 }
 
 
-def _reasons(verdict: Verdict, run: Run, rebuilt: Rebuilt) -> Iterator[str]:
+def _reasons(verdict: Verdict, run: Run, rebuilt: Rebuilt, subjects: set[str]) -> Iterator[str]:
     name = verdict.exercise
     if verdict.cause in _OURS:
         yield f"{_OURS[verdict.cause]}{f' ({verdict.error})' if verdict.error else ''}"
     if (seen := rebuilt.saved_verdicts.get(name)) and seen.share > verdict.share + 1e-6:
         given = f"{verdict.score:g} of {verdict.points:g}"
         yield f"the saved notebook shows {seen.text}, and grading gives {given}"
-    needs = reached_from([name], run.steps)
+    needs = reached_from(subjects, run.steps)
     gave_no_result = verdict.cause in (Cause.RAISED, Cause.UNDEFINED, Cause.BLANK)
 
     def matters(names: frozenset[str]) -> bool:
@@ -50,11 +50,11 @@ def _reasons(verdict: Verdict, run: Run, rebuilt: Rebuilt) -> Iterator[str]:
         is_unread = not syntax.statements(step.source) and _NEWER_SYNTAX.search(step.source)
         if is_unread and sys.version_info < COLABS_PYTHON:
             words = set(re.findall(r"\w+", step.source))
-            if name in words or (gave_no_result and words & needs):
+            if subjects & words or (gave_no_result and words & needs):
                 yield "a cell seems to be written for a newer Python than the grader's"
 
 
-def doubts(verdict: Verdict, run: Run, rebuilt: Rebuilt) -> list[Finding]:
-    """At most one, about a verdict that lost points."""
-    reason = next(_reasons(verdict, run, rebuilt), None) if verdict.cause else None
+def doubts(verdict: Verdict, run: Run, rebuilt: Rebuilt, subjects: set[str]) -> list[Finding]:
+    """At most one, about a verdict that lost points. `subjects` are the names that it tests."""
+    reason = next(_reasons(verdict, run, rebuilt, subjects), None) if verdict.cause else None
     return [doubt(f"`{verdict.exercise}` lost points, but {reason.rstrip('.')}.")] if reason else []

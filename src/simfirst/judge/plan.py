@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from nbformat import NotebookNode
 
 from simfirst.course import cells, syntax
-from simfirst.course.assignment import Assignment
+from simfirst.course.part import Part
 
 
 @dataclass(frozen=True)
@@ -35,15 +35,15 @@ def reached_from(names: Iterable[str], steps: Sequence[Step]) -> set[str]:
     return reached
 
 
-def without_demonstrations(steps: list[Step], assignment: Assignment) -> list[Step]:
+def without_demonstrations(steps: list[Step], part: Part) -> list[Step]:
     """Leave out each cell that came with the assignment, if nothing that is run needs it.
 
     They draw figures and print tables, which decide no score and take half of the time. An
     instructor's plain test may rest on any cell, so then all are run.
     """
-    if not all(map(assignment.is_judged, assignment.tests)):
+    if not all(map(part.is_judged, part.tests)):
         return steps
-    given = [s for s in steps if syntax.meaning(s.source) in assignment.demonstrations]
+    given = [s for s in steps if syntax.meaning(s.source) in part.demonstrations]
     read = [reads for s in steps if s not in given for _, reads in syntax.flows(s.source)]
     needed = reached_from(set().union(*read), given)
     return [s for s in steps if s not in given or syntax.sets(s.source) & needed]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from simfirst.checks import Cause, Verdict
 from simfirst.course import cells, syntax
-from simfirst.course.assignment import CELL_SECONDS, Assignment
+from simfirst.course.part import CELL_SECONDS, Part
 from simfirst.judge import tests
 from simfirst.judge.plan import Step, reached_from
 from simfirst.kernels import preload
@@ -48,12 +48,12 @@ def _rank(verdict: Verdict) -> tuple[float, bool, bool]:
     return verdict.score, has_result, verdict.state != "not attempted"
 
 
-def replaces(new: Verdict, old: Verdict, assignment: Assignment, findings: list[Finding]) -> bool:
+def replaces(new: Verdict, old: Verdict, part: Part, findings: list[Finding]) -> bool:
     """Whether a second verdict on an exercise takes the place of the first.
 
     A hidden test judges one answer only, or a notebook could hold a guess for every option.
     """
-    if old.cause is Cause.WRONG and cells.HIDDEN_TESTS in assignment.tests[old.exercise].source:
+    if old.cause is Cause.WRONG and cells.HIDDEN_TESTS in part.tests[old.exercise].source:
         if new.score > old.score:
             text = f"`{old.exercise}` fails its hidden test, which another version of it passes."
             findings.append(doubt(text))
@@ -63,7 +63,7 @@ def replaces(new: Verdict, old: Verdict, assignment: Assignment, findings: list[
 
 @dataclass
 class Runner:
-    assignment: Assignment
+    part: Part
     launcher: Launcher
     seed: Callable[[str], int]
     files: Mapping[str, bytes]
@@ -82,9 +82,9 @@ class Runner:
             with self.launcher.kernel(self.files, modules) as kernel:
                 is_done = self._replay(kernel) and self._carry_on(kernel, program)
                 self._seconds_left -= kernel.watchdog.seconds_used
-        for name in self.assignment.tests.keys() - self._run.verdicts.keys():
+        for name in self.part.tests.keys() - self._run.verdicts.keys():
             message = "The notebook had used all its time before this check was reached."
-            self._run.verdicts[name] = tests.nothing(self.assignment, name, Cause.LIMIT, message)
+            self._run.verdicts[name] = tests.nothing(self.part, name, Cause.LIMIT, message)
         return self._run
 
     def _has_time(self, used: float) -> bool:
@@ -96,19 +96,23 @@ class Runner:
         Cells are often run out of order, so a helper or a mended answer can stand below its check.
         """
         yield from self._run.steps
-        for name in self.assignment.functions:
-            if name not in self._run.verdicts or not self._run.verdicts[name].cause:
-                continue
-            first, versions = self._run.verdicts[name], self._versions(name)
-            later = set().union(*map(syntax.sets, self._history[self._judged_after[name] :]))
-            has_changed = later & reached_from([name], self._run.steps)
-            if has_changed or "*" in later:
-                yield Step(test=name)
-                if self._run.verdicts[name] is not first:
-                    self._run.graded[name] = versions[-1][1] if versions else ""
-                    text = f"`{name}` was checked after later code that it needs."
-                    self._run.findings.append(repair(text))
-            yield from self._earlier_versions(name, versions)
+        lost = [name for name, verdict in self._run.verdicts.items() if verdict.cause]
+        lost = [name for name in self.part.functions if name in lost]
+        for name in lost:  # As the notebook ends, before any earlier version is put back.
+            yield from self._after_later_code(name)
+        for name in lost:
+            yield from self._after_later_code(name)
+            yield from self._earlier_versions(name, self._versions(name))
+
+    def _after_later_code(self, name: str) -> Iterator[Step]:
+        first = self._run.verdicts[name]
+        later = set().union(*map(syntax.sets, self._history[self._judged_after[name] :]))
+        if first.cause and later & {"*", *reached_from([name], self._run.steps)}:
+            yield Step(test=name)
+            if self._run.verdicts[name] is not first:
+                self._run.graded[name] = "".join(cell for _, cell in self._versions(name)[-1:])
+                text = f"`{name}` was checked after later code that it needs."
+                self._run.findings.append(repair(text))
 
     def _versions(self, name: str) -> list[tuple[str, str]]:
         """Each distinct definition, with its cell, in the order of the notebook."""
@@ -162,15 +166,15 @@ class Runner:
     def _test(self, kernel: Kernel, name: str) -> bool:
         is_alive = True
         try:
-            verdict = tests.verdict_of(self.assignment, name, kernel, self.seed(name))
+            verdict = tests.verdict_of(self.part, name, kernel, self.seed(name))
         except KernelLost as lost:
             message = (
                 f"While it was being checked, your code {lost.reason}. Is there a loop that never "
                 "ends, or an array that is far too large?"
             )
-            verdict, is_alive = tests.nothing(self.assignment, name, lost.cause, message), False
+            verdict, is_alive = tests.nothing(self.part, name, lost.cause, message), False
         first = self._run.verdicts.get(name)
-        if first is None or replaces(verdict, first, self.assignment, self._run.findings):
+        if first is None or replaces(verdict, first, self.part, self._run.findings):
             self._run.verdicts[name] = verdict
         self._judged_after[name] = len(self._history)
         return is_alive

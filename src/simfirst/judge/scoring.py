@@ -25,7 +25,7 @@ class Scored:
 def _as_written(rebuilt: Rebuilt, runner: Runner) -> list[plan.Step]:
     steps = [plan.Step(source, test) for source, test in rebuilt.as_written]
     present = {step.test for step in steps}
-    return steps + [plan.Step(test=name) for name in runner.assignment.tests if name not in present]
+    return steps + [plan.Step(test=name) for name in runner.part.tests if name not in present]
 
 
 def _may_differ(
@@ -48,10 +48,10 @@ def _may_differ(
 
 def score(rebuilt: Rebuilt, runner: Runner) -> Scored:
     """Leaves the notebook with the outputs of the cells that ran, and of its tests."""
-    assignment = runner.assignment
+    part = runner.part
     whole, written = plan.steps_of(rebuilt.notebook), _as_written(rebuilt, runner)
-    run = runner.run(plan.without_demonstrations(whole, assignment))
-    runs = dict.fromkeys(assignment.tests, run)
+    run = runner.run(plan.without_demonstrations(whole, part))
+    runs = dict.fromkeys(part.tests, run)
     findings = [*rebuilt.findings, *run.findings]
     # A limit is met again in the same way, at the same cost, and is a doubt already.
     open_ones = [name for name, v in run.verdicts.items() if v.cause not in (None, Cause.LIMIT)]
@@ -59,18 +59,18 @@ def score(rebuilt: Rebuilt, runner: Runner) -> Scored:
         second = runner.run(written)
         for name in open_ones:
             old, new = run.verdicts[name], second.verdicts[name]
-            if replaces(new, old, assignment, findings):
+            if replaces(new, old, part, findings):
                 runs[name] = second
                 if new.score > old.score:
                     findings.append(repair(f"`{name}` was graded with the cells as written."))
 
     verdicts = {name: each.verdicts[name] for name, each in runs.items()}
     for name, verdict in verdicts.items():
-        findings += doubts(verdict, runs[name], rebuilt)
-        findings += conduct.unseen_bans(verdict, runs[name].steps, assignment)
+        findings += doubts(verdict, runs[name], rebuilt, part.subjects(name))
+        findings += conduct.unseen_bans(verdict, runs[name].steps, part)
         if graded := runs[name].graded.get(name):
             rebuilt.answers[name] = graded
-    given = {cell.source for cell in assignment.master.cells}
+    given = {cell.source for cell in part.master.cells}
     scripts = [c.decode(errors="replace") for n, c in rebuilt.files.items() if n.endswith(".py")]
     findings += conduct.reaching([*(s.source for s in written if s.source not in given), *scripts])
 

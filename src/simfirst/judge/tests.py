@@ -13,14 +13,14 @@ from simfirst.checks import Cause, Handle, Verdict
 from simfirst.checks.chapter import Sitting, during
 from simfirst.checks.host import Notebook, Raised
 from simfirst.course import cells, syntax
-from simfirst.course.assignment import Assignment
+from simfirst.course.part import Part
 from simfirst.kernels.client import Kernel
 
 _IMPORTS = (ast.Import, ast.ImportFrom)
 
 
-def nothing(assignment: Assignment, name: str, cause: Cause, message: str) -> Verdict:
-    return Verdict(name, "not yet", 0, cells.points(assignment.tests[name]), message, cause=cause)
+def nothing(part: Part, name: str, cause: Cause, message: str) -> Verdict:
+    return Verdict(name, "not yet", 0, cells.points(part.tests[name]), message, cause=cause)
 
 
 def _run(statement: ast.stmt, namespace: dict[str, Any]) -> None:
@@ -30,12 +30,12 @@ def _run(statement: ast.stmt, namespace: dict[str, Any]) -> None:
 class _InstructorsNames(dict[str, Any]):
     """A namespace that makes an import of the assignment's when its name is first used."""
 
-    def __init__(self, assignment: Assignment, kernel: Kernel | None = None) -> None:
+    def __init__(self, part: Part, kernel: Kernel | None = None) -> None:
         super().__init__(__name__="instructor")
-        self._assignment, self._kernel = assignment, kernel
+        self._part, self._kernel = part, kernel
 
     def __missing__(self, name: str) -> Any:
-        for cell in self._assignment.master.cells:
+        for cell in self._part.master.cells:
             for statement in syntax.statements(cell.source) if cell.cell_type == "code" else ():
                 if isinstance(statement, _IMPORTS) and name in syntax.bound(statement):
                     _run(statement, self)
@@ -64,45 +64,45 @@ def _students(name: str, kernel: Kernel) -> Any:
     return use if isinstance(value, Handle) else value
 
 
-def _model(assignment: Assignment, name: str) -> Notebook:
-    namespace = _InstructorsNames(assignment)
-    for answer in assignment.functions:
-        for statement in syntax.statements(syntax.definitions(assignment.originals[answer])):
+def _model(part: Part, name: str) -> Notebook:
+    namespace = _InstructorsNames(part)
+    for answer in part.functions:
+        for statement in syntax.statements(syntax.definitions(part.originals[answer])):
             _run(statement, namespace)
     return Notebook(namespace)
 
 
-def _failed(assignment: Assignment, name: str, raised: Raised) -> Verdict:
+def _failed(part: Part, name: str, raised: Raised) -> Verdict:
     """Of a plain test. Only the instructor's own words are quoted from a hidden one."""
-    source, kind, text = assignment.tests[name].source, raised.error, raised.text.strip()[:500]
+    source, kind, text = part.tests[name].source, raised.error, raised.text.strip()[:500]
     if kind == "NotImplementedError":
-        blank = nothing(assignment, name, Cause.BLANK, "The answer is not written yet.")
+        blank = nothing(part, name, Cause.BLANK, "The answer is not written yet.")
         return replace(blank, state="not attempted")
     if cells.HIDDEN_TESTS in source:
         kind = kind if hasattr(builtins, kind) else "an error"
         text = text if f'"{text}"' in source or f"'{text}'" in source else ""
     cause = Cause.WRONG if kind == "AssertionError" else Cause(raised.cause)
-    verdict = nothing(assignment, name, cause, f"The test failed with {kind}. {text}".strip())
+    verdict = nothing(part, name, cause, f"The test failed with {kind}. {text}".strip())
     return replace(verdict, error=kind)
 
 
-def _plain(assignment: Assignment, name: str, kernel: Kernel) -> Verdict:
+def _plain(part: Part, name: str, kernel: Kernel) -> Verdict:
     """As in nbgrader: its points if it runs to its end, or the number that it ends in."""
-    points = cells.points(assignment.tests[name])
-    number, raised = kernel.evaluate(assignment.tests[name].source)
+    points = cells.points(part.tests[name])
+    number, raised = kernel.evaluate(part.tests[name].source)
     if raised:
-        return _failed(assignment, name, raised)
+        return _failed(part, name, raised)
     score = points if number is None else 0 if math.isnan(number) else min(max(number, 0), points)
     if score == points:
         return Verdict(name, "right", points, points)
     return Verdict(name, "not yet", score, points, cause=Cause.WRONG)
 
 
-def _judged(assignment: Assignment, name: str, kernel: Kernel, seed: int) -> Verdict:
+def _judged(part: Part, name: str, kernel: Kernel, seed: int) -> Verdict:
     last: Any
-    *body, last = syntax.statements(assignment.tests[name].source)
-    namespace = _InstructorsNames(assignment, kernel)
-    model = (lambda name: _model(assignment, name)) if assignment.originals else None
+    *body, last = syntax.statements(part.tests[name].source)
+    namespace = _InstructorsNames(part, kernel)
+    model = (lambda name: _model(part, name)) if part.originals else None
     with (
         during(Sitting(seed, kernel, model)),
         warnings.catch_warnings(action="ignore"),
@@ -113,20 +113,20 @@ def _judged(assignment: Assignment, name: str, kernel: Kernel, seed: int) -> Ver
         verdict = eval(compile(ast.Expression(last.value), "", "eval"), namespace)
     if not isinstance(verdict, Verdict):
         raise TypeError("the test cell does not end in its verdict")
-    points = cells.points(assignment.tests[name])
+    points = cells.points(part.tests[name])
     share = min(max(verdict.score / (verdict.points or 1), 0), 1)
-    return replace(verdict, score=round(share * points, 6), points=points)
+    return replace(verdict, exercise=name, score=round(share * points, 6), points=points)
 
 
-def verdict_of(assignment: Assignment, name: str, kernel: Kernel, seed: int) -> Verdict:
+def verdict_of(part: Part, name: str, kernel: Kernel, seed: int) -> Verdict:
     """Raises `KernelLost` if the kernel can't go on."""
-    if not assignment.is_judged(name):
-        return _plain(assignment, name, kernel)
+    if not part.is_judged(name):
+        return _plain(part, name, kernel)
     try:
-        return _judged(assignment, name, kernel, seed)
+        return _judged(part, name, kernel, seed)
     except AssertionError as error:
-        return _failed(assignment, name, Raised("AssertionError", str(error)))
+        return _failed(part, name, Raised("AssertionError", str(error)))
     except Exception as error:
         message = "The check did not run to its end. Your instructor will look at it."
-        unfinished = nothing(assignment, name, Cause.UNFINISHED, message)
+        unfinished = nothing(part, name, Cause.UNFINISHED, message)
         return replace(unfinished, error=type(error).__name__)

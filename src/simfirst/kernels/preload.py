@@ -1,10 +1,10 @@
 """What is imported before kernels are forked, so that no kernel pays for it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from simfirst.course import cells, syntax
-from simfirst.course.assignment import Assignment
+from simfirst.course.part import Part
 
 # What every kernel would otherwise import by itself, on its first figure.
 _ALWAYS = ("matplotlib.backends.backend_agg", "matplotlib_inline.backend_inline")
@@ -20,19 +20,20 @@ _ON_DEMAND = (
 )
 
 
-def for_assignment(assignment: Assignment) -> list[str]:
+def for_part(part: Part) -> list[str]:
     """What its own cells import, and its chapter's probes. No module of checks is among them."""
-    given = cells.having(assignment.master, "locked", "free", "answer")
-    given += [cell for name, cell in assignment.tests.items() if not assignment.is_judged(name)]
+    given = cells.having(part.master, "locked", "free", "answer", "task")
+    given += [cell for name, cell in part.tests.items() if not part.is_judged(name)]
     modules = [m for c in given if c.cell_type == "code" for m in syntax.imported(c.source)]
-    return _completed([*modules, *(f"{package}.probes" for package in assignment.packages)])
+    return _completed([*modules, *(f"{package}.probes" for package in part.packages)])
 
 
-def for_stranger(package: str, sources: Iterable[str]) -> list[str]:
+def for_stranger(packages: Sequence[str], sources: Iterable[str]) -> list[str]:
     """The same, where only a student's notebook says what the assignment imports."""
     named = [module for source in sources for module in syntax.imported(source)]
-    known = [m for m in named if m in _FRAMEWORKS or re.fullmatch(rf"{package}\.[a-z]\w*", m)]
-    return _completed([*known, f"{package}.probes"])
+    ours = rf"({'|'.join(packages)})\.[a-z]\w*"
+    known = [module for module in named if module in _FRAMEWORKS or re.fullmatch(ours, module)]
+    return _completed([*known, *(f"{package}.probes" for package in packages)])
 
 
 def _completed(modules: list[str]) -> list[str]:

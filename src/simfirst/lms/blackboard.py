@@ -5,16 +5,16 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from simfirst.lms.sheet import Sheet, plain
+from simfirst.lms.sheet import Sheet
 from simfirst.lms.system import Label, System
 
 
 class Blackboard(System):
     name = "blackboard"
     file_name = r"(?P<id>[^/]+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_|(?=\.txt$))"
-    takes_feedback = False
-    id_heading = "username"
+    id_kind = "login"
     needs = ("username",)
+    identity = ("lastname", "firstname", "studentid")
     grade_heading = r"(?P<title>.+?) \[(?:[^\]]*?(?P<most>\d[\d.,]*))?[^\]]*\](?: ?\|\d+)?"
 
     def finish(self, labels: dict[str, Label], read: Callable[[str], str]) -> dict[str, Label]:
@@ -36,20 +36,11 @@ class Blackboard(System):
             for path, label in labels.items()
         }
 
-    def knows(self, student: str, came_from: str) -> bool:
-        return came_from in ("", self.name)
+    def feedback_name(self, prefix: str, file: str) -> str:
+        return ""  # It has no route for feedback in bulk.
 
     def least_sheet(self, names: dict[str, str]) -> list[list[str]]:
         return [["Username"], *([id] for id in names)]
 
     def add_column(self, sheet: Sheet, title: str, most: float) -> int:
         return super().add_column(sheet, f"{title} [Total Pts: {most:g}]", most)
-
-    def comment_column(self, sheet: Sheet, grades: int) -> int | None:
-        """Feedback belongs to the nearest column of grades on its left."""
-        for at in range(grades + 1, min(grades + 4, len(sheet.header))):
-            if at in self.grade_columns(sheet):
-                break
-            if plain(sheet.header[at]) == "feedbacktolearner":
-                return at
-        return None

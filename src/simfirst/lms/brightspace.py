@@ -10,11 +10,10 @@ class Brightspace(System):
     name = "brightspace"
     file_name = rf"(?P<id>\d+)-(?P<other>\d+) - (?P<name>[^/]+?) - (?P<time>{_DATE})(?:/| - )"
     id_groups = ("id", "other")
+    id_kind = "login"  # Of its import. Its download has only an inner number.
     needs = ("endoflineindicator",)
+    identity = ("orgdefinedid", "username")
     grade_heading = r"(?P<title>.+) Points Grade(?: <(?:.*MaxPoints:(?P<most>[\d.,]+))?.*>)?"
-
-    def knows(self, student: str, came_from: str) -> bool:
-        return not came_from  # Its import wants usernames, which its download does not give.
 
     def least_sheet(self, names: dict[str, str]) -> list[list[str]]:
         return [["Username", "End-of-Line Indicator"], *([id, "#"] for id in names)]

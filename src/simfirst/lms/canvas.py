@@ -12,12 +12,30 @@ class Canvas(System):
     name = "canvas"
     file_name = (
         r"(?:(?P<early>LATE_)?anon|(?P<name>[^/]*?)(?P<late>_(?i:late))?)"
-        r"_(?P<id>(?(name)[1-9]\d*|[^\W_]+))_(?:\d+_|(?=(?:text|link)\.html$))(?=[^/]+$)"
+        # A short number before two longer ones ends a group's name, as in `Lab_1_101_9001_`.
+        r"_(?!\d_[1-9]\d+_[1-9]\d\d+_|\d\d_[1-9]\d\d+_[1-9]\d\d+_)"
+        r"(?P<id>(?(name)[1-9]\d*|[^\W_]+))_(?:(?P<serial>\d+)_|(?=(?:text|link)\.html$))(?=[^/]+$)"
     )
-    is_flat = True
-    id_heading, own_heading = "id", "sisloginid"
-    needs = ("student", "id")
+    is_flat = says_late = True
+    id_kind, id_heading = "canvas", "id"
+    needs = ("id",)
+    identity = (
+        *("student", "lastname", "firstname", "sisuserid", "sisloginid", "integrationid"),
+        *("rootaccount", "section"),
+    )
     grade_heading = r"(?P<title>.+) \(\d+\)"
+
+    def is_gradebook(self, sheet: Sheet) -> bool:
+        start = [plain(heading) for heading in sheet.header[:3]]
+        is_split = sheet.header[:3] == ["LastName", "FirstName", "ID"]
+        return start[:2] == ["student", "id"] or is_split
+
+    def feedback_name(self, prefix: str, file: str) -> str:
+        """Canvas shows an upload under the name of the student's own file."""
+        return f"{prefix}{file if file.endswith('.ipynb') else 'feedback.ipynb'}"
+
+    def kept_rows(self, sheet: Sheet) -> list[list[str]]:
+        return [row] if (row := _points_possible(sheet)) else []
 
     def least_sheet(self, names: dict[str, str]) -> list[list[str]]:
         return [["Student", "ID", "Section"], *([name, id, ""] for id, name in names.items())]

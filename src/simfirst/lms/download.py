@@ -1,15 +1,16 @@
-"""Sorts what the instructor points at into one hand-in for each student. Nothing is unpacked."""
+"""Sorts what the instructor points at into uploads, each with the name that it came under."""
 
 import contextlib
 import functools
 import hashlib
+import os
 import time
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
 from nbgrader.utils import parse_utc
@@ -17,13 +18,12 @@ from nbgrader.utils import parse_utc
 from simfirst.course import ipynb
 from simfirst.course.ipynb import Unusable
 from simfirst.errors import CourseError
+from simfirst.lms import gradescope
 from simfirst.lms.labels import read_labels
 from simfirst.lms.system import Label
-from simfirst.submissions import intake
-from simfirst.submissions.findings import Finding, doubt
-from simfirst.submissions.intake import File, is_clutter
+from simfirst.submissions.files import MAX_FILES, SECRET, TIMESTAMP, File, is_clutter, own_work
 
-MAX_ENTRIES = 100_000
+MAX_ENTRIES = 1_000_000
 _HANDED_IN = (".zip", ".pdf", ".html", ".py", ".docx", ".json")
 
 
@@ -38,50 +38,65 @@ class Entry:
     path: Path | None = None
     label: Label | None = None
 
-    def open(self) -> File:
+    def open(self, refusal: str = "") -> File:
         name = self.label.file if self.label else self.parts[-1]
-        if ".." in self.parts or self.parts[0] == "/":
-            raise Unusable(f"{name} has a path that leaves its folder.")
-        ipynb.refuse_if_large(self.size, name)
+        # Without the folder that is named for the student.
+        inner = name if self.label else "/".join(self.parts[len(self.parts) > 1 :])
+        file = File(name, b"", self.saved, PurePosixPath(inner), refusal)
         try:
-            content = self.read()
+            if ".." in self.parts or self.parts[0] == "/":
+                raise Unusable(f"{name} has a path that leaves its folder.")
+            ipynb.refuse_if_large(self.size, name)
+            return file if refusal else replace(file, content=self.read())
+        except Unusable as error:
+            return replace(file, refusal=str(error))
         except (OSError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
-            raise Unusable(f"{name} could not be read: it is damaged or locked.") from None
-        attempt = self.label.time.timestamp() if self.label and self.label.time else 0
-        path = PurePosixPath(name if self.label else "/".join(self.parts))
-        return File(name, content, self.saved, path, self, attempt)
+            return replace(file, refusal=f"{name} could not be read: it is damaged or locked.")
 
     @property
-    def handed_in(self) -> datetime | None:
-        """By the LMS, or by nbgrader's `timestamp.txt` beside the file."""
-        if self.label or not self.path:
-            return self.label.time if self.label else None
-        stamp = self.path.with_name("timestamp.txt")
-        text = stamp.read_text(encoding="utf-8-sig").strip() if stamp.is_file() else ""
-        return parse_utc(text) if text else None
+    def text(self) -> str:
+        return self.open().content.decode("utf-8-sig", errors="replace").strip()
 
 
 @dataclass
-class HandIn:
+class Upload:
+    """What one student handed in at one time. An empty folder is an upload with no entries.
+
+    `stamps` are the files of nbgrader's exchange. A stray is a file that its LMS did not name.
+    """
+
     student: str
     entries: list[Entry] = field(default_factory=list)
-    name: str = ""
-    lms: str = ""
-    late: bool = False
-    findings: list[Finding] = field(default_factory=list)
+    stamps: dict[str, str] = field(default_factory=dict)
+    is_stray: bool = False
 
-    def files(self) -> list[File | Unusable]:
-        if len(self.entries) > intake.MAX_FILES:
-            raise Unusable(f"The folder holds over {intake.MAX_FILES:,} files, which is the limit.")
-        opened: list[File | Unusable] = []
-        room = 2 * ipynb.FILE_BYTES
+    @property
+    def label(self) -> Label | None:
+        """A notebook's, if there is one."""
+        labels = [entry.label for entry in self.entries if entry.label]
+        return max(
+            labels, key=lambda each: (each.file.endswith(".ipynb"), each.serial), default=None
+        )
+
+    @property
+    def time(self) -> datetime | None:
+        if self.label:
+            return self.label.time
+        try:
+            stamp = self.stamps.get(TIMESTAMP)
+            return parse_utc(stamp).replace(tzinfo=UTC) if stamp else None
+        except (ValueError, OverflowError):
+            return None
+
+    def files(self) -> list[File]:
+        if len(self.entries) > MAX_FILES:
+            refusal = f"The folder holds over {MAX_FILES:,} files, which is the limit."
+            return [self.entries[0].open(refusal)]
+        opened, room = [], 2 * ipynb.FILE_BYTES
         for entry in sorted(self.entries, key=lambda entry: entry.size):
-            try:
-                if entry.size <= ipynb.FILE_BYTES and (room := room - entry.size) < 0:
-                    raise Unusable(f"{entry.parts[-1]} is past the limit for one student's files.")
-                opened.append(entry.open())
-            except Unusable as refusal:
-                opened.append(refusal)
+            room -= entry.size if entry.size <= ipynb.FILE_BYTES else 0
+            refusal = f"{entry.parts[-1]} is past the limit for one student's files."
+            opened.append(entry.open(refusal if room < 0 else ""))
         return opened
 
 
@@ -94,108 +109,181 @@ def as_id(text: str) -> str:
     return encoded.decode() or "unnamed"
 
 
-def on_disk(path: Path, parts: tuple[str, ...]) -> Entry:
+def _on_disk(path: Path, parts: tuple[str, ...]) -> Entry:
     status = path.stat()
     return Entry(parts, status.st_size, status.st_mtime, path.read_bytes, path)
 
 
-def _in_zip(archive: zipfile.ZipFile, stem: str) -> tuple[list[Entry], list[str]]:
-    members = {
-        member: PurePosixPath(member.filename.replace("\\", "/")).parts
-        for member in archive.infolist()
-    }
-    members = {m: parts for m, parts in members.items() if parts and not is_clutter(parts)}
-    # Compressing a folder puts that folder at the top.
-    tops = {parts[0] for parts in members.values()}
-    is_wrapped = tops in ({stem}, {"submitted"}, {"submissions"})
-    entries: list[Entry] = []
-    folders: list[str] = []
-    for member, parts in members.items():
-        parts = parts[is_wrapped:]
-        if member.is_dir():
-            folders += parts[:1]
-        elif parts:
-            saved = time.mktime((*member.date_time, 0, 0, -1))
-            read = functools.partial(archive.read, member)
-            entries.append(Entry(parts, member.file_size, saved, read))
+def _is_listed(parts: tuple[str, ...]) -> bool:
+    return bool(parts) and not is_clutter(parts[:-1] if parts[-1] in (TIMESTAMP, SECRET) else parts)
+
+
+Listing = tuple[list[Entry], list[tuple[str, ...]]]  # The files, and the folders.
+
+
+def _in_zip(archive: zipfile.ZipFile) -> Listing:
+    entries, folders = [], []
+    for member in archive.infolist():
+        if _is_listed(parts := PurePosixPath(member.filename.replace("\\", "/")).parts):
+            if member.is_dir():
+                folders.append(parts)
+            else:
+                saved = time.mktime((*member.date_time, 0, 0, -1))
+                read = functools.partial(archive.read, member)
+                entries.append(Entry(parts, member.file_size, saved, read))
     return entries, folders
 
 
-def _in_folder(folder: Path) -> tuple[list[Entry], list[str]]:
-    # A link could point at the solutions.
-    found = {
-        p: p.relative_to(folder).parts for p in sorted(folder.rglob("*")) if not p.is_symlink()
-    }
-    found = {path: parts for path, parts in found.items() if not is_clutter(parts)}
-    entries = [on_disk(path, parts) for path, parts in found.items() if path.is_file()]
-    return entries, [parts[0] for path, parts in found.items() if path.is_dir()]
+def _in_folder(folder: Path, above: tuple[str, ...] = ()) -> Listing:
+    entries, folders = [], []
+    for found in sorted(os.scandir(folder), key=lambda found: found.name):
+        # A link could point at the solutions.
+        if _is_listed(parts := (*above, found.name)) and not found.is_symlink():
+            if found.is_dir():
+                inner = _in_folder(Path(found), parts)
+                entries += inner[0]
+                folders += [parts, *inner[1]]
+            elif found.is_file():
+                entries.append(_on_disk(Path(found), parts))
+    return entries, folders
 
 
-def _owner(entry: Entry, path: Path, chapter: str, chapters: list[str]) -> str | None:
-    """A folder is named for its student, and so is a loose notebook."""
-    first, *rest = [part for part in entry.parts if part not in ("..", "/")] or ["unnamed"]
-    if rest:  # In nbgrader's layout, a student's folder holds every chapter.
-        is_other = len(rest) > 1 and rest[0] in chapters and rest[0] != chapter
-        return None if is_other and first not in chapters else first
-    if ".ipynb" not in first.lower() and not path.is_file():
-        is_work = first.lower().endswith(_HANDED_IN) and first != "index.html"
-        return PurePosixPath(first).stem if is_work else None
-    name = first[: first.lower().index(".ipynb")] if ".ipynb" in first.lower() else first
-    if name != chapter:
-        return None if first == "index.html" and not entry.path else name
-    around = (entry.path or path.with_suffix("") / first).absolute().parents
-    return next(folder.name for folder in around if folder.name != chapter) or name
+@dataclass(frozen=True)
+class _Reader:
+    path: Path
+    assignment: str
+    assignments: list[str]
+    is_known: Callable[[str], bool]
+
+    def _is_wrapper(self, entries: list[Entry]) -> bool:
+        """Whether one folder holds the students, and is not one student's own."""
+        tops = {entry.parts[0] for entry in entries if len(entry.parts) > 1}
+        if len(tops) != 1 or any(".ipynb" in entry.parts[0] for entry in entries):
+            return False
+        (top,) = tops
+        if self.is_known(top) or top in ("..", "/"):
+            return False
+        inner = [entry.parts[1:] for entry in entries if entry.parts[0] == top]
+        work = {parts[0] for parts in inner if _is_work(parts[-1]) and len(parts) > 1}
+        loose = {PurePosixPath(parts[0]).stem for parts in inner if _is_work(parts[0])}
+        is_own = work & {*self.assignments, "release", "work"}
+        is_compressed = self.path.is_file() and top == self.path.stem
+        return (
+            top in ("submitted", "submissions")
+            or (gradescope.METADATA,) in inner
+            or any(len(name) > 2 and self.is_known(name) for name in work | loose)
+            or (not is_own and (is_compressed or (len(work) > 1 and not loose)))
+        )
+
+    def _owner(self, entry: Entry) -> str | None:
+        """A folder is named for its student, and so is a loose notebook."""
+        first, *rest = [part for part in entry.parts if part not in ("..", "/")] or ["unnamed"]
+        if rest:  # In nbgrader's layout, a student's folder holds every assignment.
+            is_other = len(rest) > 1 and rest[0] in self.assignments and rest[0] != self.assignment
+            return None if is_other and first not in self.assignments else first
+        if first in (TIMESTAMP, SECRET):
+            return None
+        if ".ipynb" not in first.lower() and not self.path.is_file():
+            is_work = first.lower().endswith(_HANDED_IN) and first != "index.html"
+            return PurePosixPath(first).stem if is_work else None
+        name = first[: first.lower().index(".ipynb")] if ".ipynb" in first.lower() else first
+        if name != self.assignment:
+            is_listing = first in ("index.html", gradescope.METADATA)
+            return None if is_listing and not entry.path else name
+        around = (entry.path or self.path.with_suffix("") / first).absolute().parents
+        return next(folder.name for folder in around if folder.name != self.assignment) or name
+
+    def _labels(self, entries: list[Entry]) -> list[Label | None]:
+        path = self.path.absolute()
+        around = path.parent.name if path.is_file() else path.name
+        by_path = {"/".join((around, *entry.parts)): entry for entry in entries}
+        if metadata := by_path.get(f"{around}/{gradescope.METADATA}"):
+            labels = gradescope.read_labels(metadata.open().content, list(by_path))
+        else:
+            labels = read_labels(list(by_path), lambda name: by_path[name].text)
+        return [labels.get("/".join((around, *entry.parts))) for entry in entries]
+
+    def uploads(self, listing: Listing, student: str) -> list[Upload]:
+        entries, folders = listing
+        while not student and self._is_wrapper(entries):
+            entries = [replace(e, parts=e.parts[1:]) for e in entries if len(e.parts) > 1]
+            folders = [parts[1:] for parts in folders if len(parts) > 1]
+        if not student and any(e.parts[:2] == ("release", self.assignment) for e in entries):
+            student = self.path.absolute().stem  # One clone of the edition.
+        labels = self._labels(entries)
+        is_from_an_lms = any(labels)
+        if student:
+            if len({label.student for label in labels if label}) > 1:
+                raise CourseError(f"{self.path} is a whole class's work, not one student's.")
+            entries, folders = [replace(e, parts=(student, *e.parts)) for e in entries], []
+        uploads: dict[tuple[str, datetime | None], Upload] = {}
+        for entry, label in zip(entries, labels):
+            if (owner := label.student if label else self._owner(entry)) is not None:
+                key = as_id(owner), label.time if label else None
+                upload = uploads.setdefault(
+                    key, Upload(key[0], is_stray=not label and is_from_an_lms)
+                )
+                upload.entries.append(replace(entry, label=label))
+        for upload in uploads.values():
+            _tidy(upload, self.assignment)
+        empty = {as_id(parts[0]) for parts in folders if not is_from_an_lms}
+        empty -= {student for student, _ in uploads}
+        found = [*uploads.values(), *map(Upload, empty)]
+        return sorted(found, key=lambda upload: (upload.student, str(upload.time)))
 
 
-def _sorted_out(
-    entries: list[Entry], folders: list[str], path: Path, chapter: str, chapters: list[str]
-) -> list[HandIn]:
-    around = path.absolute().parent.name if path.is_file() else path.absolute().name
-    by_path = {"/".join((around, *entry.parts)): entry for entry in entries}
+def _is_work(name: str) -> bool:
+    return name.lower().endswith((".ipynb", ".zip"))
 
-    def receipt(name: str) -> str:
-        with contextlib.suppress(Unusable):
-            return by_path[name].open().content.decode("utf-8-sig", errors="replace")
-        return ""
 
-    labels = read_labels(list(by_path), receipt)
-    students = {} if labels else {as_id(name): HandIn(as_id(name)) for name in folders}
-    for entry in entries:
-        label = labels.get("/".join((around, *entry.parts)))
-        owner = label.student if label else _owner(entry, path, chapter, chapters)
-        if owner is None:
-            continue
-        hand_in = students.setdefault(as_id(owner), HandIn(as_id(owner)))
-        if label:
-            hand_in.name, hand_in.lms = unicodedata.normalize("NFC", label.name), label.lms
-            hand_in.late |= label.late
-        elif labels and not hand_in.findings:
-            hand_in.findings.append(doubt("This file is not named as the LMS does. Whose is it?"))
-        hand_in.entries.append(replace(entry, label=label))
-    for hand_in in students.values():  # A receipt alone is work typed into the LMS.
-        files = [e for e in hand_in.entries if not (e.label and e.label.is_receipt)]
-        hand_in.entries = files or hand_in.entries
-    return [students[student] for student in sorted(students)]
+def _tidy(upload: Upload, assignment: str) -> None:
+    entries = upload.entries
+    stamps = [entry for entry in entries if entry.parts[-1] in (TIMESTAMP, SECRET)]
+    if len(entries) == 1 and (alone := entries[0].path):  # A loose notebook's lie beside it.
+        beside = (alone.with_name(name) for name in (TIMESTAMP, SECRET))
+        stamps += [_on_disk(file, (file.name,)) for file in beside if file.is_file()]
+    upload.stamps = {entry.parts[-1]: entry.text for entry in stamps}
+    is_own = own_work([entry.parts for entry in entries], assignment)
+    entries = [e for e in entries if is_own(e.parts) and e.parts[-1] not in upload.stamps]
+    # A receipt alone is work typed into the LMS.
+    upload.entries = [e for e in entries if not (e.label and e.label.is_receipt)] or entries
+
+
+def in_submitted(folder: Path, student: str) -> Upload:
+    """One student's folder of one assignment, in nbgrader's `submitted/`."""
+    upload = Upload(student, _in_folder(folder, (student,))[0] if folder.is_dir() else [])
+    _tidy(upload, folder.name)
+    return upload
 
 
 @contextlib.contextmanager
-def opened(path: Path, chapter: str, chapters: list[str]) -> Iterator[list[HandIn]]:
-    """The hand-ins in a zip, a folder or a single notebook. They can be read inside the block."""
+def opened(
+    path: Path,
+    assignment: str,
+    assignments: list[str],
+    is_known: Callable[[str], bool] = lambda name: False,
+    student: str = "",
+) -> Iterator[list[Upload]]:
+    """The uploads in a zip, a folder or a single file. They can be read inside the block.
+
+    `is_known` tells whether a name is a student's. Given `student`, all of it is theirs.
+    """
     if not path.exists():
         raise CourseError(f"There is no file or folder {path}.")
     with contextlib.ExitStack() as stack:
+        is_zip = path.suffix.lower() == ".zip" or (path.is_file() and zipfile.is_zipfile(path))
         if path.is_dir():
-            entries, folders = _in_folder(path)
-        elif path.suffix.lower() == ".zip" or zipfile.is_zipfile(path):
+            listing = _in_folder(path)
+        elif is_zip and path.suffix.lower() not in (".docx", ".odt"):
             try:
-                entries, folders = _in_zip(stack.enter_context(zipfile.ZipFile(path)), path.stem)
+                listing = _in_zip(stack.enter_context(zipfile.ZipFile(path)))
             except (zipfile.BadZipFile, ValueError, NotImplementedError):
                 raise CourseError(f"{path} is a damaged zip; download it again.") from None
         else:
-            entries, folders = [on_disk(path, (path.name,))], []
-        if len(entries) > MAX_ENTRIES:
+            listing = [_on_disk(path, (path.name,))], []
+        if len(listing[0]) > MAX_ENTRIES:
             raise CourseError(f"{path} holds over {MAX_ENTRIES:,} files, which is the limit.")
-        hand_ins = _sorted_out(entries, folders, path, chapter, chapters)
-        if not hand_ins:
+        uploads = _Reader(path, assignment, assignments, is_known).uploads(listing, student)
+        if not uploads:
             raise CourseError(f"{path} holds no notebook, and no folder for any student.")
-        yield hand_ins
+        yield uploads

@@ -1,36 +1,38 @@
 """Reads who handed in what, and when, from the names that an LMS gives to downloaded files."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
 import dateutil.parser
 
 from simfirst.lms import SYSTEMS
-from simfirst.lms.system import Label
+from simfirst.lms.system import Label, System
 
 
-def _time(text: str) -> datetime | None:
+def read_time(text: str) -> datetime | None:
     text = re.sub(r"(\d{4}-\d\d-\d\d)-(\d\d)-(\d\d)-", r"\1 \2:\3:", text)
     text = re.sub(
         r"(\d{4})\s(\d\d?)_?(\d\d)\b", r"\1 \2:\3", re.sub(r"(?i)\s?([AP]M)$", r" \1", text)
     )
     try:
         return dateutil.parser.parse(text)
-    except ValueError:  # No time at all, or a month in another language.
+    except (ValueError, OverflowError):  # No time at all, or a month in another language.
         return None
 
 
-def _label(lms: str, match: re.Match[str], id_group: str) -> Label:
+def _label(system: System, match: re.Match[str], id_group: str) -> Label:
     found = match.groupdict("")
     return Label(
-        lms,
+        system.name,
         student=found[id_group],
-        name=found.get("name", ""),
+        name=unicodedata.normalize("NFC", found.get("name", "")),
         prefix=match[0],
         file=match.string[match.end() :],
-        time=_time(found.get("time", "")),
-        late=bool(found.get("late") or found.get("early")),
+        time=read_time(found.get("time", "")),
+        late=bool(found.get("late") or found.get("early")) if system.says_late else None,
+        serial=int(found.get("serial") or 0),
     )
 
 
@@ -50,7 +52,7 @@ def read_labels(paths: Sequence[str], read: Callable[[str], str]) -> dict[str, L
         if 2 * len(matches) < len(paths) or (system.is_flat and len(folders) > 1):
             continue
         for id_group in system.id_groups:
-            labels = {path: _label(system.name, match, id_group) for path, match in matches.items()}
+            labels = {path: _label(system, match, id_group) for path, match in matches.items()}
             if labels and _ids_are_personal(labels):
                 return system.finish(labels, read)
     return {}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
-from simfirst.lms.sheet import Sheet, number
+from simfirst.lms.sheet import Sheet, number, plain
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,9 @@ class Label:
     prefix: str
     file: str
     time: datetime | None = None
-    late: bool = False
+    late: bool | None = None  # None where the name does not say.
+    serial: int = 0  # Grows from one upload to the next.
+    partners: tuple[str, ...] = ()
     is_receipt: bool = False  # The LMS's own note of a hand-in, with any text typed into it.
 
 
@@ -30,13 +32,15 @@ class System:
     file_name: str
     id_groups: tuple[str, ...] = ("id",)  # The first whose values tell people apart is the id.
     is_flat = False  # Whether a download has all its files in one folder.
-    takes_feedback = True  # Whether a zip of pages can be uploaded under the files' prefixes.
-    # The heading of the ids that a download uses, and one that only this LMS's gradebook has.
+    says_late = False  # Whether the name of a late file says so.
+    # What kind of id a download gives. The LMS's own kind stands under `id_heading` in its sheet.
+    id_kind = ""
     id_heading = ""
-    own_heading = ""
     # The headings that its gradebook needs, and how it heads a column of grades.
     needs: tuple[str, ...] = ()
     grade_heading = ""
+    identity: tuple[str, ...] = ()  # The other headings that an upload keeps.
+    advice = ""  # On uploading.
 
     def finish(self, labels: dict[str, Label], read: Callable[[str], str]) -> dict[str, Label]:
         """Add to the labels what only the whole download tells."""
@@ -45,9 +49,20 @@ class System:
     def is_gradebook(self, sheet: Sheet) -> bool:
         return all(sheet.column(heading) is not None for heading in self.needs)
 
-    def knows(self, student: str, came_from: str) -> bool:
-        """Whether it accepts the id of a student whose work came from that LMS, or from none."""
-        return came_from == self.name and student.isdigit()
+    def feedback_name(self, prefix: str, file: str) -> str:
+        """Under which it takes feedback back, for the file downloaded as `prefix + file`."""
+        return f"{prefix}feedback.html"
+
+    def kept_columns(self, sheet: Sheet, grades: int) -> list[int]:
+        """An importer posts whatever it is sent, so an upload has no other column of grades."""
+        kept = (*self.needs, *self.identity)
+        return [
+            at for at, heading in enumerate(sheet.header) if at == grades or plain(heading) in kept
+        ]
+
+    def kept_rows(self, sheet: Sheet) -> list[list[str]]:
+        """Those that are no student's, and that the importer reads."""
+        return []
 
     def least_sheet(self, names: dict[str, str]) -> list[list[str]]:
         """The header and rows of the least that it accepts, for these ids and names."""
@@ -57,6 +72,10 @@ class System:
         """The title of each column of grades."""
         matches = (re.fullmatch(self.grade_heading, h, re.IGNORECASE) for h in sheet.header)
         return {at: match["title"] for at, match in enumerate(matches) if match}
+
+    def column_id(self, heading: str) -> str:
+        """The LMS's own number for a column, which outlasts a change of title."""
+        return "".join(re.findall(r"[(|](\d+)\)?$", heading))
 
     def only_column(self, sheet: Sheet) -> int | None:
         """The column of grades, in a sheet that is made for a single assignment."""

@@ -15,7 +15,9 @@ from simfirst.course import cells
 # Anything shorter, such as `return x.mean()`, may stand in a lesson by chance.
 SHORTEST = 30
 
-_REGION = re.compile(r"BEGIN (SOLUTION|HIDDEN TESTS)[^\n]*\n(.*?)\n[ #]*END ", re.DOTALL)
+_REGION = re.compile(
+    r"BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)[^\n]*\n(.*?)\n[ #=]*END ", re.DOTALL
+)
 
 
 def _squeezed(text: str) -> str:

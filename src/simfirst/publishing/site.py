@@ -14,6 +14,7 @@ from simfirst.publishing.address import Address
 from simfirst.publishing.notebooks import is_set_up
 
 _TEMPLATES = package_files("simfirst.publishing") / "templates"
+_SETTINGS = "from simfirst.publishing.sphinx_settings import *"
 _CHART = "application/vnd.vegalite.v5+json"
 
 
@@ -66,10 +67,10 @@ def _front_page(index: bytes, chapters: list[str]) -> bytes:
 
 
 def sources(
-    root: Path, edition: dict[str, bytes], chapters: list[str], address: Address | None
+    root: Path, edition: dict[str, bytes], chapters: list[str], address: Address | None, title: str
 ) -> dict[str, bytes]:
     found = {
-        "conf.py": b"from simfirst.publishing.sphinx_settings import *\n",
+        "conf.py": f"{_SETTINGS}\nproject = html_title = {title!r}\n".encode(),
         "_static/course.css": (_TEMPLATES / "course.css").read_bytes(),
         "index.md": _front_page(edition["notebooks/index.ipynb"], chapters),
         "data.md": edition["data/README.md"],
@@ -78,8 +79,8 @@ def sources(
     for chapter in chapters:
         lesson = f"notebooks/{chapter}.ipynb"
         found[f"lessons/{chapter}.ipynb"] = _lesson(edition[lesson], chapter, address)
-        for name in (lesson, f"release/{chapter}/{chapter}.ipynb"):
-            found[f"_downloads/{name}"] = edition[name]
+        found[f"_downloads/{lesson}"] = edition[lesson]
+    found |= {f"_downloads/{name}": c for name, c in edition.items() if name.startswith("release/")}
     if any(b"_static/vega.js" in content for content in found.values()):
         bundle = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;", vl_version="5.20")
         found["_static/vega.js"] = bundle.encode()

@@ -5,7 +5,6 @@ from typing import Any
 from docutils import nodes
 from latex2mathml.converter import convert
 
-project = html_title = "Simulate First"
 extensions = ["myst_nb"]
 exclude_patterns = ["_*", "docs"]
 myst_enable_extensions = ["amsmath", "dollarmath"]

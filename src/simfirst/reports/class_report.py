@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from simfirst.checks import Cause
-from simfirst.course import cells
 from simfirst.course.assignment import Assignment
 from simfirst.course.folder import Course
 from simfirst.files import write_whole
+from simfirst.gradebook.binder import Binder
 from simfirst.gradebook.records import Record
 from simfirst.gradebook.standing import Standing
-from simfirst.reports import pages
+from simfirst.reports import pages, similarity
 
 BANDS = 10
 MISCONCEPTIONS = 10
@@ -36,7 +36,7 @@ def _spread(scores: list[float], most: float) -> list[tuple[str, int]]:
 
 def _exercises(assignment: Assignment, graded: list[Record]) -> list[dict[str, Any]]:
     rows = []
-    for name, cell in assignment.tests.items():
+    for name, question in assignment.tests.items():
         verdicts = [record.verdicts[name] for record in graded if name in record.verdicts]
         if states := [verdict["state"] for verdict in verdicts]:
             rows.append(
@@ -46,21 +46,21 @@ def _exercises(assignment: Assignment, graded: list[Record]) -> list[dict[str, A
                     "not_yet": states.count("not yet"),
                     "blank": states.count("not attempted"),
                     "mean": statistics.fmean(verdict["score"] for verdict in verdicts),
-                    "points": cells.points(cell),
+                    "points": question.points,
                 }
             )
     return rows
 
 
-def misconceptions(graded: list[Record]) -> list[dict[str, Any]]:
+def misconceptions(graded: list[Standing]) -> list[dict[str, Any]]:
     """The commonest mistakes. Answers that fit none are counted by the kind of their failure."""
     groups = defaultdict(list)
-    for record in graded:
-        for name, verdict in record.verdicts.items():
+    for student in graded:
+        for name, verdict in student.record.verdicts.items():
             if verdict["state"] == "not yet":
                 kind = verdict["mistake"] or verdict["error"] or _UNNAMED.get(verdict["cause"], "")
                 groups[name, kind or "cause not recognised"].append(
-                    (record.who, verdict["message"])
+                    (student.person.who, verdict["message"])
                 )
     commonest = sorted(groups.items(), key=lambda group: -len(group[1]))[:MISCONCEPTIONS]
     return [
@@ -74,23 +74,27 @@ def misconceptions(graded: list[Record]) -> list[dict[str, Any]]:
     ]
 
 
-def path(course: Course, chapter: str) -> Path:
-    return course.root / "exports" / f"{chapter}-report.html"
+def path(course: Course, assignment: str) -> Path:
+    return course.root / "exports" / f"{assignment}-report.html"
 
 
-def write(course: Course, assignment: Assignment, students: list[Standing]) -> Path:
-    graded = [student.record for student in students if student.record.verdicts]
+def write(binder: Binder, students: list[Standing]) -> Path:
+    course, assignment = binder.course, binder.assignment
+    graded = [student.record for student in students if student.record.tests]
     scores = [record.score or 0 for record in graded]
     page = pages.render(
         "report.html",
-        chapter=assignment.name,
+        name=assignment.name,
+        title=course.policy.title,
         students=students,
         most=assignment.max_score,
         scores=scores,
         median=statistics.median(scores or [0]),
         spread=_spread(scores, assignment.max_score),
         exercises=_exercises(assignment, graded),
-        misconceptions=misconceptions(graded),
+        misconceptions=misconceptions(students),
+        pairs=similarity.similar_pairs(assignment, students),
+        others_names=similarity.others_names(binder.people, students),
     )
     write_whole(path(course, assignment.name), page)
     return path(course, assignment.name)

@@ -1,60 +1,71 @@
 """The page that a student gets back. It is made from verdicts, so no test code can reach it."""
 
+import json
+import re
 from pathlib import Path
 from typing import Any
 
 from simfirst.course import cells
-from simfirst.course.assignment import Assignment
+from simfirst.course.assignment import TOTAL, Assignment
 from simfirst.course.folder import Course
-from simfirst.files import write_whole
+from simfirst.files import write_if_changed
+from simfirst.gradebook.binder import Binder
 from simfirst.gradebook.standing import Standing
 from simfirst.reports import pages
 
 
-def _sections(assignment: Assignment, student: Standing) -> list[dict[str, Any]]:
-    sections = []
-    counts = {"Exercise": 0, "Written answer": 0}
-    for cell in assignment.master.cells:
-        if cells.name(cell) not in student.marks:
-            continue
-        name, is_test = cells.exercise(cell), cells.role(cell) == "test"
-        kind = "Exercise" if is_test else "Written answer"
-        counts[kind] += 1
-        sections.append(
-            {
-                "title": f"{kind} {counts[kind]}",
-                "name": name,
-                "is_test": is_test,
-                "mark": student.marks[cells.name(cell)],
-                "points": cells.points(cell),
-                "verdict": student.record.verdicts.get(name),
-                "answer": student.record.answers.get(name, ""),
-                "comment": student.comments.get(name, ""),
-            }
-        )
-    return sections
-
-
-def page(assignment: Assignment, student: Standing) -> str:
-    is_graded = student.record.verdicts or student.total is not None
-    sections = _sections(assignment, student) if is_graded else []
-    marked = [section for section in sections if section["mark"] is not None]
+def _render(course: Course, assignment: Assignment, student: Standing, for_jupyter: bool) -> str:
+    record = student.record
+    is_graded = record.tests or any(mark is not None for mark in student.marks.values())
+    sections: list[dict[str, Any]] = [
+        {
+            "question": question,
+            "mark": student.marks[key],
+            "verdict": record.verdicts.get(key),
+            "answer": record.answers.get(key, ""),
+            "comment": student.comments.get(key, ""),
+        }
+        for key, question in assignment.questions.items()
+        if is_graded and key in student.marks
+    ]
     return pages.render(
         "feedback.html",
-        chapter=assignment.name,
+        title=course.policy.title,
+        assignment=assignment,
         student=student,
         sections=sections,
-        marked_points=sum(section["points"] for section in marked),
-        all_points=sum(section["points"] for section in sections),
+        comment=student.comments.get(TOTAL, ""),
+        marked_points=sum(s["question"].points for s in sections if s["mark"] is not None),
+        for_jupyter=for_jupyter,
     )
+
+
+def page(course: Course, assignment: Assignment, student: Standing) -> str:
+    return _render(course, assignment, student, for_jupyter=False)
+
+
+def notebook(course: Course, assignment: Assignment, student: Standing) -> str:
+    """The same as a notebook, for an LMS that gives it the name of the student's own."""
+    body = _render(course, assignment, student, for_jupyter=True).partition("<body>")[2]
+    # An empty line would end the HTML, and start Markdown.
+    pieces = [
+        re.sub(r"(?<!>)\n|\n(?=\n)", "&#10;", piece.strip())
+        for piece in re.split("(?=<section)", body.partition("</body>")[0])
+    ]
+    made = [cells.new("markdown", text, id=f"feedback-{at}") for at, text in enumerate(pieces)]
+    return json.dumps({"cells": made, "metadata": {}, "nbformat": 4, "nbformat_minor": 5})
 
 
 def path(course: Course, chapter: str, student: str) -> Path:
     return course.notebook("feedback", chapter, student).with_suffix(".html")
 
 
-def write(course: Course, assignment: Assignment, student: Standing) -> str:
-    text, target = page(assignment, student), path(course, assignment.name, student.record.student)
-    if not target.exists() or target.read_bytes() != text.encode(errors="replace"):
-        write_whole(target, text)
+def write(binder: Binder, student: Standing) -> str:
+    """nbgrader's exchange returns a page for each notebook, by the stamps that lie beside it."""
+    course, assignment, id = binder.course, binder.assignment, student.person.id
+    text, folder = page(course, assignment, student), course.folder("feedback", assignment.name, id)
+    for name, content in (
+        {f"{p.name}.html": text for p in assignment.parts} | binder.stamps(id)
+    ).items():
+        write_if_changed(folder / name, content)
     return text

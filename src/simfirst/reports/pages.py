@@ -1,13 +1,13 @@
 """Fills the HTML templates. Whatever goes in is escaped."""
 
 import functools
-import re
 from typing import Any
 
 import jinja2
 from markupsafe import Markup
 
 from simfirst.checks import display
+from simfirst.reports import prose
 
 
 @functools.cache
@@ -22,9 +22,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters["inline"] = lambda text: Markup(display.inline(text))
     environment.filters["number"] = lambda value: f"{round(value, 2):g}"
-    environment.filters["words"] = lambda text: re.sub(
-        r"!\[[^\]]*\]\(data:[^)]*\)", "[picture]", text
-    )
+    environment.filters["prose"] = prose.students
     return environment
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from simfirst.checks.verdict import MIME_TYPE
 from simfirst.course import cells
-from simfirst.course.assignment import Assignment
 from simfirst.course.ipynb import Cell, field, text_of
+from simfirst.course.part import Part
 from simfirst.submissions.matching import origin, without_the_check
 
 
@@ -36,18 +36,16 @@ def _saved(output: Any, name: str, points: float) -> tuple[str, SavedVerdict] | 
     if not (0 <= score < 1e6 and 0 < most < 1e6 and math.isfinite(score)):
         return None
     seen = SavedVerdict(min(score / most, 1), f"{score:g} of {most:g}")
-    return text_of(summary, "exercise") or name, seen
+    return name or text_of(summary, "exercise"), seen
 
 
-def of(
-    handed_in: list[Cell], assignment: Assignment
-) -> tuple[list[tuple[str, str]], dict[str, SavedVerdict]]:
+def of(handed_in: list[Cell], part: Part) -> tuple[list[tuple[str, str]], dict[str, SavedVerdict]]:
     """The code as written, with each test in place of its cell, and the best saved verdicts."""
     written: list[tuple[str, str]] = []
     verdicts: dict[str, SavedVerdict] = {}
     for cell in (cell for cell in handed_in if cell.kind == "code"):
-        at = origin(cell, assignment)
-        original = None if at is None else assignment.release.cells[at]
+        at = origin(cell, part)
+        original = None if at is None else part.release.cells[at]
         test, points = "", 0.0
         if original is not None and cells.role(original) == "test":
             test, points = cells.exercise(original), cells.points(original)
@@ -56,6 +54,6 @@ def of(
         if not test or ("", test) not in written:
             written.append(("" if test else cell.source, test))
         for name, seen in filter(None, (_saved(output, test, points) for output in cell.outputs)):
-            if name in assignment.tests and seen.share > getattr(verdicts.get(name), "share", 0):
+            if name in part.tests and seen.share > getattr(verdicts.get(name), "share", 0):
                 verdicts[name] = seen
     return written, verdicts

@@ -1,7 +1,7 @@
 """Everything that grading has to say about a submission, apart from its verdicts."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 # A note changes nothing. A repair makes the status `repaired`, and a doubt makes it `attention`.
@@ -35,5 +35,9 @@ def doubt(text: str, if_lost: Iterable[str] = (), audience: Audience = "instruct
 def that_count(findings: Iterable[Finding], lost: Iterable[str]) -> list[Finding]:
     """Each once, and the gravest first."""
     losses = set(lost)
-    kept = {f.text: f for f in findings if not f.if_lost or losses.intersection(f.if_lost)}
+    kept = {
+        f.text: replace(f, if_lost=())
+        for f in findings
+        if not f.if_lost or losses.intersection(f.if_lost)
+    }
     return sorted(kept.values(), key=lambda f: ("doubt", "repair", "note").index(f.severity))

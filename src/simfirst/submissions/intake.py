@@ -1,186 +1,190 @@
-"""Finds each student's notebook among whatever they handed in."""
+"""Finds the notebooks to grade among all that one student has handed in."""
 
-import io
+import ast
+import contextlib
 import re
-import time
-import zipfile
-import zlib
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath
-from typing import Any
 
 from simfirst.course import ipynb, syntax
 from simfirst.course.assignment import Assignment
 from simfirst.course.ipynb import Unusable, read_cells
-from simfirst.submissions.findings import doubt, repair
-from simfirst.submissions.matching import is_this_assignment
+from simfirst.course.part import Part
+from simfirst.submissions.files import DATA, File, unpacked
+from simfirst.submissions.findings import Finding, doubt, note, repair
+from simfirst.submissions.matching import likeness
 from simfirst.submissions.rebuild import Rebuilt, rebuild
 
-MAX_FILES = 1000
 # Copying or unpacking a folder stamps its files moments apart, in no meaningful order.
 CLEARLY_LATER_SECONDS = 60
-# Nobody writes an answer in one of these.
-_DATA = (".csv", ".tsv", ".npy", ".npz", ".gz", ".parquet", ".pkl", ".pt", ".keras", ".whl")
-
-
-class AnotherNotebook(Unusable):
-    """A sound notebook, such as the lesson, that is not this assignment."""
 
 
 @dataclass(frozen=True)
-class File:
-    """`attempt` is the LMS's word on the order of uploads, and `entry` is where it was found.
+class Copy:
+    """A file that is one of the assignment's notebooks."""
 
-    `path` is its place among the student's files, with a zip's members where the zip stood.
-    """
-
-    name: str
-    content: bytes
-    saved: float
-    path: PurePosixPath
-    entry: Any = None
-    attempt: float = 0
-
-
-@dataclass(frozen=True)
-class Attempt:
     file: File
     rebuilt: Rebuilt
 
 
-def is_clutter(parts: tuple[str, ...]) -> bool:
-    litter = ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini", "timestamp.txt")
-    return any(part.startswith(".") and part != ".." or part in litter for part in parts)
+@dataclass(frozen=True)
+class Chosen:
+    """The copy of each notebook that was handed in, and the latest attempt that one is from."""
+
+    copies: dict[str, Copy]
+    attempt: int
+    findings: list[Finding]
 
 
-def _unpacked(file: File) -> Iterator[File]:
-    try:
-        with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
-            members = [member for member in archive.infolist() if not member.is_dir()]
-            ipynb.refuse_if_large(sum(m.file_size for m in members), f"{file.name}, unpacked,")
-            if len(members) > MAX_FILES:
-                raise Unusable(f"{file.name} holds over {MAX_FILES:,} files, which is the limit.")
-            paths = [PurePosixPath(member.filename.replace("\\", "/")) for member in members]
-            if any(path.is_absolute() or ".." in path.parts for path in paths):
-                raise Unusable(f"{file.name} holds a path that leaves its folder.")
-            for member, path in zip(members, paths):
-                if not is_clutter(path.parts):
-                    yield replace(
-                        file,
-                        name=f"{path} in {file.name}",
-                        content=archive.read(member),
-                        saved=time.mktime((*member.date_time, 0, 0, -1)),
-                        path=file.path.parent / path,
-                    )
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
-        raise Unusable(f"{file.name} is a damaged or encrypted zip.") from None
+def signature(files: Sequence[File], assignment: str) -> dict[str, str]:
+    """What the student typed for `NAME` and `COLLABORATORS`. No code is run."""
+    typed: dict[str, str] = {}
+    for file in unpacked(files, assignment):
+        with contextlib.suppress(Unusable):
+            for cell in read_cells(file.content, file.name):
+                is_named = re.search(r"^(NAME|COLLABORATORS) *=", cell.source, re.MULTILINE)
+                for statement in syntax.statements(cell.source) if is_named else ():
+                    values = (n.value for n in ast.walk(statement) if isinstance(n, ast.Constant))
+                    text = ", ".join(str(value) for value in values if value).strip()[:300]
+                    names = syntax.bound(statement) & {"NAME", "COLLABORATORS"}
+                    typed |= dict.fromkeys(names, text) if text else {}
+    return typed
 
 
-def with_its_folder(notebook: Path) -> list[File]:
-    """A notebook in nbgrader's `submitted/`, and the files beside it that are not notebooks."""
-    found = {p: p.relative_to(notebook.parent) for p in sorted(notebook.parent.rglob("*"))}
-    return [
-        File(path.name, ipynb.read_bytes(path), 0, PurePosixPath(inner.as_posix()))
-        for path, inner in list(found.items())[:MAX_FILES]
-        if path.is_file() and not path.is_symlink() and not is_clutter(inner.parts)
-        if path == notebook or path.suffix != ".ipynb"
-    ]
-
-
-def _attempt(file: File, assignment: Assignment) -> Attempt:
-    handed_in = read_cells(file.content, file.name)
-    if not is_this_assignment(handed_in, assignment):
-        text = f"{file.name} is another notebook, not the assignment {assignment.name}."
-        raise AnotherNotebook(text)
-    return Attempt(file, rebuild(handed_in, assignment))
-
-
-def _latest(attempts: list[Attempt]) -> Attempt:
-    newest = max(attempt.file.attempt for attempt in attempts)
-    attempts = [attempt for attempt in attempts if attempt.file.attempt == newest]
-    *earlier, last = sorted(attempts, key=lambda attempt: attempt.file.saved)
+def _latest(copies: list[Copy]) -> Copy:
+    """Of the copies in one attempt."""
+    *earlier, last = sorted(copies, key=lambda copy: copy.file.saved)
     if not earlier or last.file.saved - earlier[-1].file.saved >= CLEARLY_LATER_SECONDS:
         return last
-    for attempt in (last, *earlier):  # Work grows: a later attempt holds the earlier ones.
-        if all(a.rebuilt.answers.items() <= attempt.rebuilt.answers.items() for a in attempts):
-            return attempt
-    names = ", ".join(attempt.file.name for attempt in attempts)
+    for copy in (last, *earlier):  # Work grows: a later copy holds the earlier ones.
+        if all(c.rebuilt.answers.items() <= copy.rebuilt.answers.items() for c in copies):
+            return copy
+    names = ", ".join(copy.file.name for copy in copies)
     raise Unusable(f"There are several attempts ({names}), and no telling which is the latest.")
 
 
-def _weigh_other_copies(chosen: Attempt, attempts: list[Attempt], assignment: Assignment) -> None:
-    rebuilt = chosen.rebuilt
-    if len(attempts) > 1:
-        text = f"Of {len(attempts)} copies, {chosen.file.name} was graded."
-        rebuilt.findings.append(repair(text))
-    elif not chosen.file.name.endswith(".ipynb"):
-        rebuilt.findings.append(repair(f"The notebook was found as {chosen.file.name}."))
-    for other in attempts:
-        more = sorted(other.rebuilt.answers.keys() - rebuilt.answers.keys())
-        if code := [name for name in more if name in assignment.tests]:
-            text = f"{other.file.name} answers {', '.join(code)}, and the graded copy does not."
+def _best(copies: list[Copy], damaged: list[File]) -> Copy | None:
+    """The latest one with answers. An attempt whose copies can't be ordered joins the damaged."""
+    real = [copy for copy in copies if copy.rebuilt.answers]
+    for rank in sorted({copy.file.rank for copy in real}, reverse=True):
+        together = [copy for copy in real if copy.file.rank == rank]
+        try:
+            return _latest(together)
+        except Unusable as refusal:
+            damaged.append(replace(together[0].file, refusal=str(refusal)))
+    return None if real else max(copies, key=lambda copy: copy.file.rank, default=None)
+
+
+def _weigh_other_copies(chosen: Copy, copies: list[Copy], part: Part) -> None:
+    rebuilt, file = chosen.rebuilt, chosen.file
+    if (count := sum(copy.file.rank == file.rank for copy in copies)) > 1:
+        if "work" not in file.path.parts:  # A clone has the release beside the work.
+            rebuilt.findings.append(repair(f"Of {count} copies, {file.name} was graded."))
+    elif not file.name.endswith(".ipynb"):
+        rebuilt.findings.append(repair(f"The notebook was found as {file.name}."))
+    if not rebuilt.answers and any("release" in copy.file.path.parts for copy in copies):
+        rebuilt.findings.append(doubt("Only the untouched release is there. Was work/ committed?"))
+    for other in copies:
+        where = other.file.name
+        where += f" of attempt {other.file.attempt}" if other.file.rank != file.rank else ""
+        more = other.rebuilt.answers.keys() - rebuilt.answers.keys()
+        if code := [test for test, answer in part.answer_to.items() if answer in more]:
+            text = f"{where} answers {', '.join(code)}, and the graded copy does not."
             rebuilt.findings.append(doubt(text, code))
-        if more != code:
-            rebuilt.other_text.append(other.file.name)
+        if more.difference(part.answer_to.values()):
+            rebuilt.other_text.append(where)
 
 
-def _add_other_files(chosen: Attempt, others: list[File], assignment: Assignment) -> None:
+def _add_other_files(chosen: Copy, others: list[File], part: Part) -> None:
     """Lay them beside the notebook, and notice any that could hold an answer."""
     rebuilt, folder = chosen.rebuilt, chosen.file.path.parent
-    for file in sorted(others, key=lambda file: (file.attempt, file.saved)):
+    for file in sorted(others, key=lambda file: (file.rank, file.saved)):
         inside = file.path.is_relative_to(folder)
         path = file.path.relative_to(folder).as_posix() if inside else file.path.name
-        if path in assignment.files or re.search(r"[\\:\0]", path):
+        if path in part.files or re.search(r"[\\:\0]", path):
             continue
         rebuilt.files[path] = file.content
-        if path.lower().endswith(_DATA):
+        if path.lower().endswith(DATA):
             continue
         text = file.content[: ipynb.CODE_CHARACTERS].decode(errors="replace")
-        blank = [name for name in assignment.tests if name not in rebuilt.answers]
+        blank = [test for test, answer in part.answer_to.items() if answer not in rebuilt.answers]
         # Only plain text can be searched. A PDF or a picture could hold anything.
         is_script = path.endswith(".py")
-        held = [name for name in blank if not is_script or syntax.defines(text, name)]
-        if held and (is_script or blank == list(assignment.tests)):
+        held = [
+            test
+            for test in blank
+            if not is_script or any(syntax.defines(text, name) for name in part.subjects(test))
+        ]
+        if held and (is_script or blank == list(part.tests)):
             said = f"{', '.join(held)}: blank in the notebook, but {file.name} may hold the work."
             rebuilt.findings.append(doubt(said, held))
         if not is_script or re.search(r"(\w+[,.]? ){8}", text):
             rebuilt.other_text.append(file.name)
 
 
-def choose(handed_in: Sequence[File | Unusable], assignment: Assignment) -> Attempt:
-    """The latest real attempt among one student's files, some of which could not be opened."""
-    attempts: list[Attempt] = []
+def _sorted_out(
+    files: Sequence[File], assignment: Assignment
+) -> tuple[dict[str, list[Copy]], list[File], list[File]]:
+    """The copies of each notebook, the files that are something else, and the damaged ones."""
+    copies: dict[str, list[Copy]] = defaultdict(list)
     others: list[File] = []
-    refusals: list[str] = []
-    damaged: list[str] = []
-    for opened in handed_in:
-        try:
-            if isinstance(opened, Unusable):
-                raise opened
-            is_document = opened.name.lower().endswith((".docx", ".xlsx", ".odt", *_DATA))
-            is_zip = opened.content[:2] == b"PK" and not is_document
-            files = list(_unpacked(opened)) if is_zip else [opened]
-        except Unusable as refusal:
-            damaged.append(str(refusal))
+    damaged: list[File] = []
+    for file in unpacked(files, assignment.name):
+        if file.refusal:
+            damaged.append(file)
             continue
-        for file in files:
-            try:
-                attempts.append(_attempt(file, assignment))
-            except Unusable as refusal:
-                is_damaged = ".ipynb" in file.name and not isinstance(refusal, AnotherNotebook)
-                (damaged if is_damaged else refusals).append(str(refusal))
-                others += [] if is_damaged else [file]
+        try:
+            cells = read_cells(file.content, file.name)
+        except Unusable as refusal:
+            (damaged if ".ipynb" in file.name else others).append(
+                replace(file, refusal=str(refusal))
+            )
+            continue
+        alike = {part.name: likeness(cells, part) for part in assignment.parts}
+        name = max(alike, key=lambda name: (alike[name], name == file.path.stem))
+        if alike[name]:
+            copies[name].append(Copy(file, rebuild(cells, assignment.part(name))))
+        else:
+            text = f"{file.name} is another notebook, not the assignment {assignment.name}."
+            others.append(replace(file, refusal=text))
+    return copies, others, damaged
 
-    real = [attempt for attempt in attempts if attempt.rebuilt.answers]
-    if not real and (damaged or not attempts):
-        raise Unusable(" ".join((damaged + refusals)[:3]) or "The zip is empty.")
-    chosen = _latest(real) if len(real) > 1 else (real or attempts)[0]
-    _weigh_other_copies(chosen, attempts, assignment)
-    _add_other_files(chosen, others, assignment)
-    for refusal_text in damaged:  # It could be the later attempt.
-        text = f"{chosen.file.name} was graded and lost points, but {refusal_text}"
-        chosen.rebuilt.findings += [doubt(text, assignment.tests)]
-        chosen.rebuilt.findings += [repair(f"Passed over: {refusal_text}")]
-        chosen.rebuilt.other_text.append("a file that could not be read")
-    return chosen
+
+def choose(files: Sequence[File], assignment: Assignment) -> Chosen:
+    """From the files of all of one student's attempts. Raises `Unusable` if none can be graded."""
+    copies, others, damaged = _sorted_out(files, assignment)
+    chosen = {name: best for name, each in copies.items() if (best := _best(each, damaged))}
+    rank = max((copy.file.rank for copy in chosen.values()), default=0)
+    damaged = sorted((f for f in damaged if f.rank >= rank), key=lambda file: -file.rank)
+    if not chosen or (damaged and not any(copy.rebuilt.answers for copy in chosen.values())):
+        refusals = dict.fromkeys(file.refusal for file in (*damaged, *reversed(others)))
+        raise Unusable(" ".join(list(refusals)[:3]) or "The zip is empty.")
+
+    attempts = {file.rank: file.attempt for file in files}
+    findings = []
+    for name, copy in chosen.items():
+        part = assignment.part(name)
+        _weigh_other_copies(copy, copies[name], part)
+        _add_other_files(copy, others, part)
+        for file in damaged:  # It could be the later copy.
+            if file.rank == rank:
+                text = f"{copy.file.name} was graded and lost points, but {file.refusal}"
+                copy.rebuilt.findings.append(doubt(text, part.tests))
+            copy.rebuilt.other_text.append("a file that could not be read")
+    findings += [repair(f"Passed over: {file.refusal}") for file in damaged]
+    for later in sorted(each for each in attempts if each > rank):
+        why = [file.refusal for file in (*damaged, *others) if file.rank == later] or [
+            "It is blank."
+        ]
+        text = f"Attempt {attempts[rank]} was graded, and not the later {attempts[later]}. {why[0]}"
+        findings.append(doubt(text))
+    for part in assignment.parts:
+        if part.name not in chosen and any(
+            q.part == part.name for q in assignment.questions.values()
+        ):
+            findings.append(note(f"{part.name}.ipynb was not handed in."))
+            unread = [file.name for file in (*damaged, *others) if not file.name.endswith(DATA)]
+            if unread := [name for name in unread if name not in assignment.files]:
+                findings.append(doubt(f"{part.name}.ipynb is absent, but {unread[0]} may hold it."))
+    return Chosen(chosen, attempts[rank], findings)

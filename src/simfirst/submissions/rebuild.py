@@ -9,8 +9,8 @@ import nbformat
 from nbformat import NotebookNode
 
 from simfirst.course import cells, syntax
-from simfirst.course.assignment import Assignment
 from simfirst.course.ipynb import Cell
+from simfirst.course.part import Part
 from simfirst.submissions import evidence
 from simfirst.submissions.evidence import SavedVerdict
 from simfirst.submissions.findings import Finding, doubt, repair
@@ -34,10 +34,16 @@ class Rebuilt:
     # What was handed in beside the notebook, and the places that could hold a written answer.
     files: dict[str, bytes] = field(default_factory=dict)
     other_text: list[str] = field(default_factory=list)
+    own_text: str = ""  # The student's own cells that hold prose.
 
 
 def _as_code(cell: Cell) -> Cell:
     return replace(cell, kind="code", source=re.sub(r"(?m)^```\w*$", "", cell.source).strip("\n"))
+
+
+def _as_text(cell: Cell | NotebookNode) -> str:
+    kind = cell.kind if isinstance(cell, Cell) else cell.cell_type
+    return cells.fenced(cell.source) if kind == "code" else str(cell.source)
 
 
 def _added_code(cell: Cell, original: NotebookNode) -> str:
@@ -66,9 +72,9 @@ def _is_reworded(cell: Cell, original: NotebookNode) -> bool:
 class _Sorter:
     """Files each piece of the student's work behind the instructor's cell that it followed."""
 
-    def __init__(self, assignment: Assignment) -> None:
-        self.assignment = assignment
-        self.originals = assignment.release.cells
+    def __init__(self, part: Part) -> None:
+        self.part = part
+        self.originals = part.release.cells
         self.behind: dict[int, list[Cell]] = defaultdict(list)
         self.seen: dict[int, Cell] = {}
         self.repairs: list[str] = []
@@ -79,10 +85,11 @@ class _Sorter:
             self.behind[self._anchor].append(cell)
 
     def _asks_for_an_essay(self, at: int) -> bool:
-        return any(cells.role(below) == "essay" for below in self.originals[at + 1 : at + 2])
+        roles = [cells.role(cell) for cell in self.originals[at : at + 2]]
+        return roles[0] == "task" or roles[1:] == ["essay"]
 
     def is_stub(self, cell: Cell) -> bool:
-        return syntax.meaning(cell.source) in self.assignment.stubs
+        return syntax.meaning(cell.source) in self.part.stubs
 
     def add_own(self, cell: Cell, uncoded: set[str]) -> None:
         """`uncoded` names the functions that no code cell attempts."""
@@ -111,7 +118,7 @@ class _Sorter:
             return
         cell = cell if cell.kind == "code" else _as_code(cell)
         unchanged = syntax.meaning(cell.source) == syntax.meaning(original.source)
-        if role in ("test", "locked"):
+        if role in ("test", "locked", "task"):
             unchanged |= name == "setup" and not _added_code(cell, original)
             if not unchanged and not is_copy:
                 self.repairs.append(
@@ -135,10 +142,10 @@ class _Sorter:
             texts = [cell for cell in near if cell.kind == "code" and _is_prose(cell.source)]
         for place in (at - 1, at):
             self.behind[place] = [cell for cell in self.behind[place] if cell not in texts]
-        parts = [_added_text(cell, original) for cell in texts]
-        if any(part and cell.grade_id != name for part, cell in zip(parts, texts)):
+        added = [_added_text(cell, original) for cell in texts]
+        if any(text and cell.grade_id != name for text, cell in zip(added, texts)):
             self.repairs.append(f"The written answer `{name}` was recovered from another cell.")
-        return "\n\n".join(filter(None, parts))
+        return "\n\n".join(filter(None, added))
 
 
 def _is_prose(source: str) -> bool:
@@ -146,11 +153,11 @@ def _is_prose(source: str) -> bool:
     return all(isinstance(value, ast.Constant) for value in values)
 
 
-def _may_be_an_essay(cell: NotebookNode, assignment: Assignment) -> bool:
+def _may_be_an_essay(cell: NotebookNode, part: Part) -> bool:
     """Of one of the student's own cells: any text, or a long comment or string that is not ours."""
     if cell.cell_type != "code":
         return "colab-badge" not in cell.source
-    given = assignment.text
+    given = part.text
     texts = syntax.prose(cell.source) if cell.source not in given else ()
     own = (text for text in texts if text not in given)
     return any(len(re.findall(r"\b[^\W\d_]{2,}\b", text)) >= PROSE_WORDS for text in own)
@@ -191,28 +198,30 @@ def _fill_answer(notebook: NotebookNode, stub: NotebookNode, result: Rebuilt) ->
         notebook.cells = [cell for cell in notebook.cells if cell is not stub]
 
 
-def rebuild(handed_in: list[Cell], assignment: Assignment) -> Rebuilt:
-    matched = match(handed_in, assignment)
-    sorter = _Sorter(assignment)
+def rebuild(handed_in: list[Cell], part: Part) -> Rebuilt:
+    matched = match(handed_in, part)
+    sorter = _Sorter(part)
     attempts = [c.source for c, _ in matched if c.kind == "code" and not sorter.is_stub(c)]
-    uncoded = {n for n in assignment.functions if not any(syntax.defines(s, n) for s in attempts)}
+    uncoded = {n for n in part.functions if not any(syntax.defines(s, n) for s in attempts)}
     for cell, at in matched:
         if at is None:
             sorter.add_own(cell, uncoded)
         else:
             sorter.add_known(cell, at)
 
-    notebook = nbformat.from_dict(assignment.master)  # A copy, and quicker than `deepcopy`.
+    notebook = nbformat.from_dict(part.master)  # A copy, and quicker than `deepcopy`.
     result, repairs = Rebuilt(notebook), sorter.repairs
     if list(sorter.seen) != sorted(sorter.seen):
         repairs.append("The cells were put back in order.")
-    if absent := absent_exercises(matched, assignment):
+    if absent := absent_exercises(matched, part):
         text = f"The notebook lacks the exercise(s) {', '.join(absent)}. Is it an older release?"
         result.findings.append(doubt(text))
     for at, cell in enumerate(notebook.cells):
         role, name = cells.role(cell), cells.name(cell)
         if role == "essay" and cell.cell_type != "code" and (text := sorter.take_essay(at)):
             cell.source = result.answers[name] = text
+        elif role == "task":
+            result.answers[name] = "\n\n".join(map(_as_text, sorter.behind[at]))
         elif name and role in ("test", "locked") and at not in sorter.seen:
             repairs.append(f"The deleted cell `{name}` was restored.")
 
@@ -226,14 +235,16 @@ def rebuild(handed_in: list[Cell], assignment: Assignment) -> Rebuilt:
     result.findings += map(repair, dict.fromkeys(repairs))
     if piece := next(filter(syntax.is_end_of_a_function, attempts), None):
         text = f"Points were lost, and `{piece.strip()[:40]}` seems cut off from its function."
-        result.findings.append(doubt(text, assignment.tests))
+        result.findings.append(doubt(text, part.tests))
     for stub in stubs:
         _fill_answer(notebook, stub, result)
 
     for position, cell in enumerate(notebook.cells):
-        if cell.metadata.pop("simfirst", None) and _may_be_an_essay(cell, assignment):
+        if cell.metadata.pop("simfirst", None) and _may_be_an_essay(cell, part):
             result.other_text = ["the notebook's other text"]
+            result.own_text += f"{_as_text(cell)}\n\n"
         cell.id = f"cell-{position}"
     notebook.nbformat_minor = 5
-    result.as_written, result.saved_verdicts = evidence.of(handed_in, assignment)
+    result.answers = {name: text for name, text in result.answers.items() if text}
+    result.as_written, result.saved_verdicts = evidence.of(handed_in, part)
     return result

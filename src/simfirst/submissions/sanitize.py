@@ -7,14 +7,14 @@ import nh3
 from nbformat import NotebookNode
 
 from simfirst.course import cells
-from simfirst.course.assignment import Assignment
 from simfirst.course.ipynb import field, text_of
+from simfirst.course.part import Part
 
 CELL_TEXT_CHARACTERS = 11_000
 NOTEBOOK_OUTPUT_CHARACTERS = 5_000_000
 
 
-def _safe_output(raw: Any) -> NotebookNode:
+def safe_output(raw: Any) -> NotebookNode:
     data = field(raw, "data", dict)
     if not data:
         error = f"{text_of(raw, 'ename')}: {text_of(raw, 'evalue')}"
@@ -30,9 +30,9 @@ def _safe_output(raw: Any) -> NotebookNode:
     return NotebookNode(output_type="display_data", data=NotebookNode(safe), metadata={})
 
 
-def sanitize(notebook: NotebookNode, assignment: Assignment) -> None:
+def sanitize(notebook: NotebookNode, part: Part) -> None:
     """A cell's outputs may be anything that a file or a kernel held."""
-    instructors = {cell.source for cell in assignment.master.cells}
+    instructors = {cell.source for cell in part.master.cells}
     room = NOTEBOOK_OUTPUT_CHARACTERS
     for cell in notebook.cells:
         if cell.cell_type == "markdown" and cell.source not in instructors:
@@ -43,6 +43,6 @@ def sanitize(notebook: NotebookNode, assignment: Assignment) -> None:
             )
         if cell.cell_type == "code" and cells.role(cell) != "test":
             raw, cell.outputs = cell.outputs, []
-            for output in map(_safe_output, raw[:200] if room > 0 else ()):
+            for output in map(safe_output, raw[:200] if room > 0 else ()):
                 if (room := room - len(str(output))) > 0:
                     cell.outputs.append(output)

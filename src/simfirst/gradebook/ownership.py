@@ -1,0 +1,114 @@
+"""Whose an upload is, and who shares it."""
+
+import re
+
+from simfirst.course.assignment import Assignment
+from simfirst.gradebook import names
+from simfirst.gradebook.attempts import Attempt
+from simfirst.gradebook.people import People, Person
+from simfirst.lms.sheet import plain
+
+# The kind of id that each download gives, where that is not the LMS's own inner number.
+_KINDS = {"blackboard": "login", "gradescope": "email"}
+
+
+def _members(people: People, group: str, assignment: str) -> list[Person]:
+    wanted = plain(group)
+    grouped = (person for person in people if person.groups and not person.left)
+    return [person for person in grouped if wanted and plain(person.group(assignment)) == wanted]
+
+
+def candidates(
+    people: People, lms: str, id: str, name: str, has_namesake: bool = False
+) -> list[Person]:
+    """Whom an upload could be from. `has_namesake` says that another id has come under its name."""
+    if not lms:
+        # GitHub Classroom puts the assignment's name before the login.
+        endings = (id[dash.end() :] for dash in re.finditer("-", id))
+        cloned = (p for end in endings for k in ("github", "login") for p in people.having(k, end))
+        return people.find(id) or list(cloned)[:1]
+    kind = _KINDS.get(lms, lms)
+    own = people.having(kind, id)
+    if kind == "moodle":  # A team's number may be a participant's too.
+        own = [person for person in own if names.agree(person.name, name)]
+    others = [person for person in people.with_any_id(id) if not person.contradicts({kind: [id]})]
+    if lms not in _KINDS:  # An inner number may be somebody else's id.
+        others = [person for person in others if names.agree(person.name, name)]
+    alike = [person for person in people.named(name) if not person.contradicts({kind: [id]})]
+    return own or others or ([] if has_namesake and len(alike) == 1 else alike)
+
+
+def owner(people: People, lms: str, id: str, name: str, has_namesake: bool = False) -> Person:
+    """Where there is no telling, the upload is a stranger's until the instructor says whose."""
+    found = candidates(people, lms, id, name, has_namesake)
+    if len(found) == 1:
+        return found[0]
+    return people.add(id, name, {_KINDS.get(lms, lms): [id]} if lms else {})
+
+
+def _collaborators(attempt: Attempt, people: People) -> tuple[list[str], list[str]]:
+    """Those whom the notebook names, and the names that fit nobody."""
+    typed = attempt.signature.get("COLLABORATORS", "")
+    known, unknown = [], []
+    for piece in filter(plain, re.split(r";|&|\n|\band\b", typed)):
+        texts = [piece] if len(people.find(piece)) == 1 else piece.split(",")
+        for text in (
+            text.strip() for text in texts if plain(text) not in ("", "none", "na", "nobody")
+        ):
+            found = people.find(text) or people.find(re.sub(r".*\((.*)\)", r"\1", text))
+            known += [found[0].id] if len(found) == 1 else []
+            unknown += [] if len(found) == 1 else [text]
+    return [id for id in dict.fromkeys(known) if id not in attempt.students], unknown
+
+
+def find_group(attempt: Attempt, people: People, assignment: Assignment) -> None:
+    """An upload under a group's name is all its members'. A roster that comes later may show it."""
+    first = people.by_id.get(attempt.students[0])
+    is_open = first and len(attempt.students) == 1 and not attempt.by_hand
+    if (
+        first
+        and is_open
+        and attempt.lms
+        and not (first.listed and names.agree(first.name, attempt.name))
+    ):
+        members = _members(people, attempt.name, assignment.name)
+        if members and (first in members or not first.listed):
+            attempt.students = [
+                person.id for person in sorted(members, key=lambda p: p is not first)
+            ]
+    if (size := assignment.rules.group_size) == 1 or not first or len(attempt.students) > 1:
+        attempt.partners = []
+    elif len(named := _collaborators(attempt, people)[0]) in range(1, size):
+        attempt.partners = named
+    elif not attempt.partners:  # Found once, since a roster's groups change during a term.
+        members = _members(people, first.group(assignment.name), assignment.name)
+        attempt.partners = [p.id for p in members if p is not first] if len(members) <= size else []
+    attempt.partners = list(map(people.current, attempt.partners))
+
+
+def doubts(
+    person: Person, attempts: list[Attempt], people: People, assignment: Assignment
+) -> list[str]:
+    """About whose the graded attempt, which is the last of these, really is."""
+    attempt, size, found = attempts[-1], assignment.rules.group_size, []
+    if people.sheets and not person.listed:
+        texts = attempt.name, attempt.came_as, attempt.signature.get("NAME", "")
+        alike = (other for text in texts for other in (*people.named(text), *people.find(text)))
+        could_be = " or ".join(dict.fromkeys(other.who for other in alike if other.listed))
+        found.append("This student is not on the roster." + (could_be and f" Is it {could_be}?"))
+    elif attempt.is_stray and not (attempt.by_hand or person.listed):
+        found.append("This file is not named as the LMS does. Whose is it?")
+    is_alone = attempt.students == [person.id] and not attempt.partners
+    if is_alone and not attempt.by_hand and not names.agree(person.name, attempt.name):
+        found.append(
+            f'The file has the id of {person.who}, but the name "{attempt.name}". Is it a group\'s?'
+        )
+    if size > 1 and len(attempt.students) == 1 and person.id in attempt.students:
+        named, unknown = _collaborators(attempt, people)
+        found += [
+            f"`COLLABORATORS` names {text}, who fits nobody in the class." for text in unknown[:3]
+        ]
+        found += [f"`COLLABORATORS` makes a group of over {size}."] if len(named) >= size else []
+    if len({each.students[0] for each in attempts if person.id in each.partners}) > 1:
+        found.append("Several students name this one as a partner, and each has handed in.")
+    return found

@@ -1,0 +1,110 @@
+"""Markdown, formulas and a cell's outputs as HTML in which nothing can run or be fetched."""
+
+import base64
+import contextlib
+import functools
+import html
+import mimetypes
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import nh3
+from latex2mathml.converter import convert
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+from simfirst.submissions.sanitize import safe_output
+
+_LONGEST_FORMULA = 2000
+_MATHML = {
+    *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mfrac", "msqrt", "mroot", "mstyle"),
+    *("msub", "msup", "msubsup", "munder", "mover", "munderover", "mtable", "mtr", "mtd"),
+}
+_OF_MATHML = {
+    "display",
+    "mathvariant",
+    "stretchy",
+    "fence",
+    "accent",
+    "width",
+    "minsize",
+    "maxsize",
+}
+
+
+def _formula(latex: str, options: dict[str, Any]) -> str:
+    with contextlib.suppress(Exception):  # The converter has an error of its own for each slip.
+        if len(latex) < _LONGEST_FORMULA:
+            text = latex.replace("<", r"\lt ").replace(">", r"\gt ")
+            return convert(text, display="block" if options["display_mode"] else "inline")
+    return _as_typed(latex, options)
+
+
+def _as_typed(latex: str, options: dict[str, Any]) -> str:
+    return "{0}{1}{0}".format("$$" if options["display_mode"] else "$", html.escape(latex))
+
+
+@functools.cache
+def _parser(has_tags: bool, for_jupyter: bool) -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": has_tags}).enable(["table", "strikethrough"])
+    renderer = _as_typed if for_jupyter else _formula
+    options = {"allow_digits": False, "allow_labels": False, "double_inline": True}
+    return parser.use(dollarmath_plugin, renderer=renderer, **options)
+
+
+def _address(tag: str, attribute: str, value: str) -> str | None:
+    start = {"src": "data:image/", "href": ("http://", "https://")}.get(attribute, "")
+    return value if value.startswith(start) else None  # type: ignore[arg-type]
+
+
+_CLEANER = nh3.Cleaner(
+    tags=nh3.ALLOWED_TAGS | _MATHML,
+    attributes={
+        "a": {"href"},
+        "img": {"src", "alt"},
+        "ol": {"start"},
+        **dict.fromkeys(_MATHML, _OF_MATHML),
+    },
+    attribute_filter=_address,
+    url_schemes={"data", "http", "https"},
+)
+
+
+def students(text: str, for_jupyter: bool = False) -> Markup:
+    """A tag in it stays text. Jupyter draws formulas itself."""
+    return Markup(_CLEANER.clean(_parser(False, for_jupyter).render(text)))
+
+
+def instructors(text: str, files: Mapping[str, Path]) -> Markup:
+    """It may hold tags such as `<details>`, and pictures from `files`."""
+
+    def inline(link: re.Match[str]) -> str:
+        if not (file := files.get(link[2])):
+            return link[0]
+        content = base64.b64encode(file.read_bytes()).decode()
+        return f"{link[1]}data:{mimetypes.guess_type(file)[0]};base64,{content}"
+
+    text = re.sub(r"(!\[[^\]]*\]\(|<img src=\")([^)\"]+)", inline, text)
+    return Markup(_CLEANER.clean(_parser(True, False).render(text)))
+
+
+def code(text: str) -> Markup:
+    return Markup("<pre>{}</pre>").format(text)
+
+
+def outputs(raw: Sequence[Any]) -> Markup:
+    shown = []
+    for output in map(safe_output, raw):
+        data = output.get("data", {})
+        if kind := next((kind for kind in data if kind.startswith("image/")), None):
+            shown.append(
+                Markup('<img alt="A figure" src="data:{};base64,{}">').format(kind, data[kind])
+            )
+        elif "text/html" in data:
+            shown.append(Markup(_CLEANER.clean(data["text/html"])))
+        else:
+            shown.append(code(data.get("text/plain") or output.get("text", "")))
+    return Markup("").join(shown)
