@@ -217,7 +217,7 @@ WORKSHEET = (
 def test_a_moodle_teams_number_is_not_taken_for_a_persons(course, worksheet_first):
     team = download(course, {"Team 3_3_assignsubmission_file/a.ipynb": work(6, "Ours.")})
     if not worksheet_first:
-        grade(course, team)
+        assert "seems to be a group" in grade(course, team)["3"].notes[0]
     graded = grade(course, team, roster=file(course, WORKSHEET))
     assert {s.person.name: s.record.score for s in graded.values()} == {
         "Jane Doe": 6,

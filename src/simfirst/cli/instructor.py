@@ -198,6 +198,10 @@ def extend(
 
     person, standing = changes.extend(course, name := course.assignment(name), student, days)
     terminal.say(f"{person.who} has {days:g} more day{'s' * (days != 1)} for {name}.")
+    if not (person.listed or standing):
+        terminal.say(
+            "There is no roster to check that id against, and nothing has come in under it."
+        )
     if standing and standing.late:
         terminal.say(f"Handed in {standing.late}, with a penalty of {standing.penalty:g}.")
 
@@ -291,8 +295,6 @@ def demo() -> None:
         _grade(course, name, handed_in, as_json=False)
         if (marked := handed_in.with_suffix(".csv")).exists():
             terminal.say(f"Simulated marks read back: {take_marks(course, name, [marked])[0].kept}")
-        else:
-            _marking(course, name)
-            _export(course, name)
-    terminal.say("")
+    _marking(course, name)
+    _export(course, name)
     _term(course)

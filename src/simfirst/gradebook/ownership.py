@@ -10,6 +10,7 @@ from simfirst.lms.sheet import plain
 
 # The kind of id that each download gives, where that is not the LMS's own inner number.
 _KINDS = {"blackboard": "login", "gradescope": "email"}
+_GROUP = re.compile(r"(group|team|lab|pair|gruppe|groupe|grupo)(?![a-z])", re.IGNORECASE)
 
 
 def _members(people: People, group: str, assignment: str) -> list[Person]:
@@ -41,9 +42,11 @@ def candidates(
 def owner(people: People, lms: str, id: str, name: str, has_namesake: bool = False) -> Person:
     """Where there is no telling, the upload is a stranger's until the instructor says whose."""
     found = candidates(people, lms, id, name, has_namesake)
-    if len(found) == 1:
-        return found[0]
-    return people.add(id, name, {_KINDS.get(lms, lms): [id]} if lms else {})
+    person = found[0] if len(found) == 1 else people.add(id)
+    if not person.listed:  # All that is known of them comes from their uploads.
+        person.name = person.name or name
+        people.learn(person, {_KINDS.get(lms, lms): [id]} if lms else {})
+    return person
 
 
 def _collaborators(attempt: Attempt, people: People) -> tuple[list[str], list[str]]:
@@ -96,6 +99,8 @@ def doubts(
         alike = (other for text in texts for other in (*people.named(text), *people.find(text)))
         could_be = " or ".join(dict.fromkeys(other.who for other in alike if other.listed))
         found.append("This student is not on the roster." + (could_be and f" Is it {could_be}?"))
+    elif not person.listed and _GROUP.match(attempt.name):
+        found.append(f'"{attempt.name}" seems to be a group. Give a roster that has its members.')
     elif attempt.is_stray and not (attempt.by_hand or person.listed):
         found.append("This file is not named as the LMS does. Whose is it?")
     is_alone = attempt.students == [person.id] and not attempt.partners

@@ -38,9 +38,7 @@ def _id(text: str) -> str:
 
 
 def _ids(sheet: Sheet) -> list[dict[str, list[str]]]:
-    own = {
-        s.id_heading: s.id_kind for s in SYSTEMS.values() if s.id_heading and s.is_gradebook(sheet)
-    }
+    own = {s.id_heading: s.id_kind for s in SYSTEMS.values() if s.has_own_ids(sheet)}
     columns = {heading: map(_id, sheet.cells(heading)) for heading in sheets.IDS}
     if sheet.moodle_grade is not None:  # Its headings may be in any language.
         numbers = (sheets.PARTICIPANT.sub(r"\1", row[0].strip()) for row in sheet.rows)

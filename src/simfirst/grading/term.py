@@ -40,6 +40,8 @@ def _in_order(course: Course) -> list[str]:
 
 def _write(data: ClassData) -> Written:
     course, term, remarks = data.course, Term(data.people), []
+    if not data.people.by_id:
+        class_data.require_grades(course)
     for name in _in_order(course):
         binder = data.binder(prepare(course, name))
         term.add(binder.assignment, students := standings(binder))

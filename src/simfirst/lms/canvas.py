@@ -30,6 +30,11 @@ class Canvas(System):
         is_split = sheet.header[:3] == ["LastName", "FirstName", "ID"]
         return start[:2] == ["student", "id"] or is_split
 
+    def has_own_ids(self, sheet: Sheet) -> bool:
+        """A registrar's list may start with Student and ID too."""
+        is_exported = sheet.column("sisloginid", "sisuserid") or _points_possible(sheet)
+        return self.is_gradebook(sheet) and bool(is_exported)
+
     def feedback_name(self, prefix: str, file: str) -> str:
         """Canvas shows an upload under the name of the student's own file."""
         return f"{prefix}{file if file.endswith('.ipynb') else 'feedback.ipynb'}"

@@ -49,6 +49,9 @@ class System:
     def is_gradebook(self, sheet: Sheet) -> bool:
         return all(sheet.column(heading) is not None for heading in self.needs)
 
+    def has_own_ids(self, sheet: Sheet) -> bool:
+        return bool(self.id_heading) and self.is_gradebook(sheet)
+
     def feedback_name(self, prefix: str, file: str) -> str:
         """Under which it takes feedback back, for the file downloaded as `prefix + file`."""
         return f"{prefix}feedback.html"

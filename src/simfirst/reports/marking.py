@@ -132,7 +132,9 @@ class _Items:
         )
         notebook = json.loads(path.read_bytes())["cells"] if path.exists() else []
         if own := _discussed([NotebookNode(cell) for cell in notebook], part, question):
-            return Markup("<h3>The student's output</h3>") + prose.outputs(own)
+            return Markup("<h3>The student's output</h3>") + prose.outputs(
+                own, _without_names(student)
+            )
         if question.is_code or not (ours := _discussed(self.model(part).cells, part, question)):
             return Markup()
         return Markup("<h3>The model's output: the student saved none</h3>") + prose.outputs(ours)
@@ -145,16 +147,14 @@ class _Items:
             body = Markup("<p><em>Nothing is written in this cell.</em></p>")
             body += prose.students(hide(record.other_text))
         if verdict := record.verdicts.get(question.key):
-            body += Markup(
-                f"<p>{display.inline(verdict['headline'] + ' ' + verdict['message'])}</p>"
-            )
+            body += Markup(f"<p>{display.inline(hide(verdict['message']))}</p>")
         if question.key in record.recheck:
             body = (
                 Markup("<p class='warning'>This answer has changed since it was marked.</p>") + body
             )
         body += self._files(student) if not text or question.kind == "task" else ""
         fields = [self._field(student, question.key, question.points)]
-        output = hide(self._output(student, question))
+        output = self._output(student, question)
         return {"question": question.key, "answer": body, "output": output, "fields": fields}
 
     def doubt(self, student: Standing) -> dict[str, Any]:
@@ -171,9 +171,7 @@ class _Items:
             if NOT_KNOWN in record.doubts
             else []
         )
-        fields.append(
-            self._field(student, TOTAL, self.assignment.all_points, "Or a total for it all")
-        )
+        fields.append(self._field(student, TOTAL, self.assignment.all_points, "Total by hand"))
         said = [text.partition(" Is it ")[0] for text in record.doubts] or [
             "New work has come in since this was given a total."
         ]
@@ -185,15 +183,15 @@ class _Items:
         output = Markup("").join(
             Markup("<h3>{}</h3><p>{}</p>{}").format(
                 key,
-                Markup(display.inline(record.verdicts[key]["message"])),
-                prose.code(record.answers.get(key, "")),
+                Markup(display.inline(hide(record.verdicts[key]["message"]))),
+                prose.code(hide(record.answers.get(key, ""))),
             )
             for key in lost
         )
         return {
             "question": DOUBT,
             "answer": body + self._files(student),
-            "output": hide(output),
+            "output": output,
             "fields": fields,
         }
 

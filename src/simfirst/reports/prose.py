@@ -6,7 +6,7 @@ import functools
 import html
 import mimetypes
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -95,7 +95,8 @@ def code(text: str) -> Markup:
     return Markup("<pre>{}</pre>").format(text)
 
 
-def outputs(raw: Sequence[Any]) -> Markup:
+def outputs(raw: Sequence[Any], edit: Callable[[str], str] = str) -> Markup:
+    """`edit` changes each text before it is made safe."""
     shown = []
     for output in map(safe_output, raw):
         data = output.get("data", {})
@@ -104,7 +105,7 @@ def outputs(raw: Sequence[Any]) -> Markup:
                 Markup('<img alt="A figure" src="data:{};base64,{}">').format(kind, data[kind])
             )
         elif "text/html" in data:
-            shown.append(Markup(_CLEANER.clean(data["text/html"])))
+            shown.append(Markup(_CLEANER.clean(edit(data["text/html"]))))
         else:
-            shown.append(code(data.get("text/plain") or output.get("text", "")))
+            shown.append(code(edit(data.get("text/plain") or output.get("text", ""))))
     return Markup("").join(shown)

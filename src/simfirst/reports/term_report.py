@@ -82,7 +82,7 @@ class Line:
         if missed:
             return f"Nothing handed in for {', '.join(missed)}"
         if mean < LOW:
-            return f"{mean:.0f}% of late"
+            return f"{mean:.0f}% in recent work"
         before = earlier or list(recent.values())[:-1]
         now = mean if earlier else known[-1][1]
         is_down = before and statistics.fmean(before) - now >= DROP
