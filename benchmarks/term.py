@@ -14,10 +14,10 @@ import time
 from copy import deepcopy
 from pathlib import Path
 
-from grading import OUR_CONFIG, timed
 from playwright.sync_api import sync_playwright
 from simulated import ROOT, simulated_course
 
+from grading import OUR_CONFIG, timed
 from simfirst.course.folder import Course
 from simfirst.course.release import prepare
 from simfirst.gradebook import class_data
@@ -80,7 +80,12 @@ def main(folder: Path, size: int, weeks: int) -> None:
     course = simulate_term(folder, size, weeks)
     last = course.assignments[-1]
     (marks := folder / "marks.csv").write_text("student,question,points\ns0000,why_robust,2\n")
-    commands = [["term"], ["marking", last], ["marks", last, marks], ["export", last]]
+    commands: list[list[object]] = [
+        ["term"],
+        ["marking", last],
+        ["marks", last, marks],
+        ["export", last],
+    ]
     commands += [["attempts", last], ["extend", last, "s0000", "--days", 1], ["roster"]]
     for command in commands:
         print(f"{command[0]}: {timed(course.root, 'simfirst', *command).seconds:.1f} s", flush=True)

@@ -87,7 +87,9 @@ def test_nbgraders_example_course_gets_the_scores_of_stock_nbgrader(tmp_path):
     for student, answers in classes.items():
         for name in ("problem1", "problem2")[: 1 + bool(answers)]:
             release = nbformat.read(stock.folder("release", "ps1") / f"{name}.ipynb", as_version=4)
-            release.cells += [cells.new("markdown", "It is $n(n+1)/2$.")] * (student == "hacker")
+            release.cells += [cells.new("markdown", "It is $n(n+1)/2$.")] * (
+                name == "problem1" and student == "hacker"
+            )
             written(
                 stock.folder("submitted", "ps1", student) / f"{name}.ipynb",
                 nbformat.writes(answered(release, answers)),

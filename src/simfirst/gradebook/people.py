@@ -91,7 +91,8 @@ class People:
         return self.having("any", id) or self.having("mailbox", id) or by_login
 
     def named(self, name: str) -> list[Person]:
-        return list(self._index.get(("name", "".join(names.words(name))), ()))
+        keys = (("name", spelling) for spelling in sorted(names.spellings(name)))
+        return list({person: None for key in keys for person in self._index.get(key, ())})
 
     def find(self, text: str) -> list[Person]:
         """Whom an id of any kind, or a name, could mean."""

@@ -174,11 +174,11 @@ def choose(files: Sequence[File], assignment: Assignment) -> Chosen:
             copy.rebuilt.other_text.append("a file that could not be read")
     findings += [repair(f"Passed over: {file.refusal}") for file in damaged]
     for later in sorted(each for each in attempts if each > rank):
-        why = [file.refusal for file in (*damaged, *others) if file.rank == later] or [
-            "It is blank."
-        ]
-        text = f"Attempt {attempts[rank]} was graded, and not the later {attempts[later]}. {why[0]}"
-        findings.append(doubt(text))
+        why = [file.refusal for file in (*damaged, *others) if file.rank == later]
+        text = f"Attempt {attempts[rank]} was graded, and not the later {attempts[later]}."
+        findings += [doubt(f"{text} {refusal}") for refusal in why[:1]]
+        for name, copy in chosen.items() if not why else ():
+            copy.rebuilt.findings.append(doubt(f"{text} It is blank.", assignment.part(name).tests))
     for part in assignment.parts:
         if part.name not in chosen and any(
             q.part == part.name for q in assignment.questions.values()
