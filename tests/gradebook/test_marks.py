@@ -94,7 +94,7 @@ def test_a_mark_for_an_answer_that_has_changed_is_refused(graded, evidence):
 def test_a_correction_replaces_a_mark_and_an_old_file_does_not_undo_it(graded):
     old = file(graded, CLEAN)
     take_marks(graded, HW, [old])
-    assert "2.5 became 4" in marks(graded, "101,why,4,").changed[0]
+    assert "2.5 to 4" in marks(graded, "101,why,4,").changed[0]
     assert "read before" in take_marks(graded, HW, [old])[0].refused[0]
     assert totals(graded)["101"] == "10"
     assert take_marks(graded, HW, [old], replacing=True)[1][0].total == 8.5

@@ -32,14 +32,9 @@ class Row:
         return plain(self.status) in _LEFT
 
 
-def _id(text: str) -> str:
-    """Without Brightspace's `#`, or what a spreadsheet adds to an id."""
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", re.sub(r'^="(.*)"$', r"\1", text).lstrip("#'"))
-
-
 def _ids(sheet: Sheet) -> list[dict[str, list[str]]]:
     own = {s.id_heading: s.id_kind for s in SYSTEMS.values() if s.has_own_ids(sheet)}
-    columns = {heading: map(_id, sheet.cells(heading)) for heading in sheets.IDS}
+    columns = {heading: map(sheets.typed_id, sheet.cells(heading)) for heading in sheets.IDS}
     if sheet.moodle_grade is not None:  # Its headings may be in any language.
         numbers = (sheets.PARTICIPANT.sub(r"\1", row[0].strip()) for row in sheet.rows)
         emails = (
@@ -57,13 +52,10 @@ def _ids(sheet: Sheet) -> list[dict[str, list[str]]]:
 
 def _names(sheet: Sheet) -> list[str]:
     halves = zip(sheet.cells(*sheets.FIRST_NAMES), sheet.cells(*sheets.LAST_NAMES))
-    second = [row[1] if sheet.moodle_grade is not None else "" for row in sheet.rows[:1]]
-    found = [
-        whole or " ".join(half).strip() for whole, half in zip(sheet.cells(*sheets.NAMES), halves)
-    ]
-    if any(second) and not any(found) and plain(sheet.header[0]) != "identifier":
-        return [row[1].strip() for row in sheet.rows]
-    return found
+    wholes = sheet.cells(*sheets.NAMES)
+    found = [whole or " ".join(half).strip() for whole, half in zip(wholes, halves)]
+    is_translated = sheet.moodle_grade is not None and plain(sheet.header[0]) != "identifier"
+    return [row[1].strip() for row in sheet.rows] if is_translated and not any(found) else found
 
 
 def rows(sheet: Sheet) -> list[Row]:

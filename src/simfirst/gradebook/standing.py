@@ -168,57 +168,60 @@ class _Settler:
         if saved != was:
             self.binder.grades.write(person.id, saved)
 
-    def standing(self, person: Person, was: Saved | None) -> Standing:
-        binder, assignment = self.binder, self.assignment
-        record, attempt = binder.records.get(person.id), binder.graded_attempt(person.id)
-        absent = Record(person.id, "missing", [note("Nothing was handed in.")])
-        if assignment.name in person.excused:
-            return Standing(person, record or absent, attempt, hold=Hold.EXCUSED)
-        if not binder.is_graded(person.id) or bool(record) != bool(was):
-            ungraded = Record.of(person.id, [doubt("This work has not been graded.")])
-            return Standing(person, ungraded, hold=Hold.UNGRADED)
-        if not (record and was):
-            return Standing(
-                person, absent, hold=Hold.MISSING, is_overdue=self.clock.has_passed(person)
-            )
+    def _marks(self, record: Record, saved: Saved) -> tuple[dict[str, float | None], list[Finding]]:
+        """What counts of each mark, with any total by hand, and why some must be given again."""
+        questions = self.assignment.questions if record.attempt else {}
+        worth = {key: question.points for key, question in questions.items()}
+        if TOTAL in saved.marks and saved.marks[TOTAL].manual is not None:
+            worth[TOTAL] = self.assignment.all_points
+        found = {key: _mark(key, saved.marks.get(key), most, record) for key, most in worth.items()}
+        reasons = [note(why, "instructor") for _, why in found.values() if why]
+        return {key: points for key, (points, _) in found.items()}, reasons
 
-        saved, findings, marks = replace(was), list(record.findings), {}
-        worth = {key: q.points for key, q in assignment.questions.items()} if attempt else {}
-        if (total := saved.marks.get(TOTAL)) and total.manual is not None:
-            worth[TOTAL] = assignment.all_points
-        for key, most in worth.items():
-            marks[key], why = _mark(key, saved.marks.get(key), most, record)
-            findings += [note(why, "instructor")] if why else []
-        by_hand = total.manual if total and marks.get(TOTAL) is not None else None
-        if by_hand is not None:
+    def _stored(self, person: Person, record: Record, was: Saved) -> Standing:
+        saved, late = replace(was), Lateness()
+        marks, findings = self._marks(record, saved)
+        by_hand = None
+        if marks.get(TOTAL) is not None:
+            by_hand = saved.marks[TOTAL].manual
             del marks[TOTAL]
-
-        late = Lateness()
-        if attempt:
-            live = binder.live[person.id]
+        if attempt := self.binder.graded_attempt(person.id):
+            live = self.binder.live[person.id]
             attempts = live[: live.index(attempt) + 1]
-            saved.timestamp = attempt.handed_in(assignment.rules) or saved.timestamp
+            saved.timestamp = attempt.handed_in(self.assignment.rules) or saved.timestamp
+            if self.clock.due:  # nbgrader can't add an extension to no date.
+                saved.extension = self.clock.extension(person, saved) or None
             late = self.clock.lateness(person, attempts, saved, sum(filter(None, marks.values())))
             findings += [doubt(NOT_KNOWN)] if late.is_in_doubt else []
             findings += self._todays_findings(person, attempts, record)
-            if self.clock.due:  # nbgrader can't add an extension to no date.
-                saved.extension = self.clock.extension(person, saved) or None
         saved.penalty = late.penalty if late.penalty and by_hand is None else None
-        record = replace(record, findings=list(dict.fromkeys(findings)))
+        record = replace(record, findings=list(dict.fromkeys([*record.findings, *findings])))
         record.status = "attention" if record.doubts else record.status
         self._tell_gradebook(person, record, saved, was)
 
-        hold = (
-            None
-            if by_hand is not None
-            else self._hold(record, saved, marks)
-            if worth
-            else Hold.MISSING
-        )
         comments = {key: mark.comment for key, mark in saved.marks.items() if mark.comment}
-        is_older = not hold and by_hand is None and record.tests not in ("", assignment.digest)
-        details = comments, late.words, saved.penalty or 0, by_hand, hold, is_older
-        return Standing(person, record, attempt, marks, *details)
+        standing = Standing(
+            person, record, attempt, marks, comments, late.words, saved.penalty or 0
+        )
+        if by_hand is not None:
+            return replace(standing, by_hand=by_hand)
+        hold = self._hold(record, saved, marks) if marks or attempt else Hold.MISSING
+        is_older = not hold and record.tests not in ("", self.assignment.digest)
+        return replace(standing, hold=hold, on_older_tests=is_older)
+
+    def standing(self, person: Person, saved: Saved | None) -> Standing:
+        binder, record = self.binder, self.binder.records.get(person.id)
+        absent = Record(person.id, "missing", [note("Nothing was handed in.")])
+        if self.assignment.name in person.excused:
+            attempt = binder.graded_attempt(person.id)
+            return Standing(person, record or absent, attempt, hold=Hold.EXCUSED)
+        if not binder.is_graded(person.id) or bool(record) != bool(saved):
+            ungraded = Record.of(person.id, [doubt("This work has not been graded.")])
+            return Standing(person, ungraded, hold=Hold.UNGRADED)
+        found = Standing(person, absent, hold=Hold.MISSING)
+        found = self._stored(person, record, saved) if record and saved else found
+        is_overdue = found.hold is Hold.MISSING and self.clock.has_passed(person)
+        return replace(found, is_overdue=True) if is_overdue else found
 
 
 def standings(binder: Binder, only: str | None = None) -> list[Standing]:

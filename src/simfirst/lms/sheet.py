@@ -41,6 +41,11 @@ def plain(text: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if c.isalnum())
 
 
+def typed_id(text: str) -> str:
+    """Without Brightspace's `#`, or what a spreadsheet adds to an id."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", re.sub(r'^="(.*)"$', r"\1", text).lstrip("#'"))
+
+
 def number(text: str) -> float | None:
     return float(text.replace(",", ".")) if re.fullmatch(r"\s*\d+([.,]\d+)?\s*", text) else None
 

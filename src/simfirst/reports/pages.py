@@ -28,3 +28,7 @@ def _environment() -> jinja2.Environment:
 
 def render(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(**values)
+
+
+def macros(template: str) -> Any:
+    return _environment().get_template(template).module

@@ -1,5 +1,6 @@
 """The table that an LMS imports: the ids and one column of grades, in rows with a final total."""
 
+import operator
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from simfirst.reports.spreadsheet import table
 
 # What a column's title may have besides the assignment's own name.
 _FILLER = r"\b(homework|hw|assignment|problem set|ps|chapter|ch|lab|week)(?![a-z])"
+_AFRESH = "the download"
 _EMPTY, _EXCUSED = ("", "needsgrading", "inprogress"), ("ex", "excused", "exempt")
 _OUR_COMMENT = re.compile(r"(<p>)?[\d.]+ of [\d.]+ points\. See your feedback page\.(</p>)?")
 
@@ -48,7 +50,7 @@ def _afresh(system: System, binder: Binder, students: list[Standing]) -> Sheet:
             "gradebook as CSV, with names, and pass that as --roster."
         )
     header, *rows = system.least_sheet(names)
-    return Sheet("the download", header, rows)
+    return Sheet(_AFRESH, header, rows)
 
 
 def _carries_the_name(title: str, assignment: str) -> bool:
@@ -109,91 +111,81 @@ class _Filler:
             )
         return theirs
 
-    def fill(self, sheet: Sheet) -> None:
-        system, name, most = (
-            self.system,
-            self.binder.assignment.name,
-            self.binder.assignment.all_points,
-        )
-        found = [(row.cells, self.binder.people.by_ids_of(row)) for row in roster.rows(sheet)]
-        placed = [
-            (row, people[0])
-            for row, people in found
-            if len(people) == 1 and people[0] in self.unplaced
-        ]
-        if self.upload.sheets and not placed:
-            return
+    def _grade_column(self, sheet: Sheet) -> tuple[int, float]:
+        """Where the grades go, and what that column is worth."""
+        system, assignment = self.system, self.binder.assignment
         if (at := _column(system, sheet, self.binder, self.column)) is None:
-            at, theirs, title = (
-                system.add_column(sheet, self.column or name, most),
-                most,
-                self.column or name,
-            )
+            title = self.column or assignment.name
+            at, most = system.add_column(sheet, title, assignment.all_points), assignment.all_points
             self.upload.remarks.append(
                 f'The column "{sheet.header[at]}" is new to {system.name.capitalize()}. To fill '
                 "one that is there already, pass its exported gradebook as --roster."
             )
         else:
-            theirs = most if sheet.name == "the download" else self._maximum(sheet, at)
             title = system.grade_columns(sheet).get(at, "")
+            most = assignment.all_points if sheet.name == _AFRESH else self._maximum(sheet, at)
             self.upload.remarks.append(f'Filled in the column "{sheet.header[at]}".')
         self.filled.append(system.column_id(sheet.header[at]) or plain(title))
-        rows, comments = [], system.comment_column(sheet, at)
-        for row, person in placed:
-            if not (student := self.unplaced.pop(person, None)) or plain(row[at]) in _EXCUSED:
-                continue
-            total = student.total
-            row[at] = "EX" if total is None else f"{round(total * theirs / (most or 1), 2):g}"
-            if comments is not None and _OUR_COMMENT.sub("", row[comments]).strip() == "":
-                row[comments] = f"{total:g} of {most:g} points. See your feedback page."
-            rows.append(row)
-        kept = system.kept_columns(sheet, at)
-        header, top, rows = (
-            [[row[i] for i in kept] for row in each]
-            for each in ([sheet.header], system.kept_rows(sheet), rows)
-        )
-        if same := next((each for each in self.upload.sheets if each.header == header[0]), None):
-            same.rows += rows
-        else:
-            self.upload.sheets.append(Sheet(sheet.name, header[0], top + rows))
+        return at, most
+
+    def fill(self, sheet: Sheet) -> None:
+        placed = {}
+        for listed in roster.rows(sheet):
+            found = self.binder.people.by_ids_of(listed)
+            if len(found) == 1 and found[0] in self.unplaced:
+                placed[found[0]] = listed.cells
+        if self.upload.sheets and all(person.left for person in placed):
+            return
+        (at, theirs), ours = self._grade_column(sheet), self.binder.assignment.all_points
+        rows, comments = [], self.system.comment_column(sheet, at)
+        for person, row in placed.items():
+            total = self.unplaced.pop(person).total
+            if plain(row[at]) not in _EXCUSED:
+                row[at] = "EX" if total is None else f"{round(total * theirs / (ours or 1), 2):g}"
+                if comments is not None and not _OUR_COMMENT.sub("", row[comments]).strip():
+                    row[comments] = f"{total:g} of {ours:g} points. See your feedback page."
+                rows.append(row)
+
+        kept = operator.itemgetter(*self.system.kept_columns(sheet, at))
+        header = list(kept(sheet.header))
+        if not (out := next((each for each in self.upload.sheets if each.header == header), None)):
+            self.upload.sheets.append(out := Sheet(sheet.name, header, []))
+            rows = self.system.kept_rows(sheet) + rows
+        out.rows += [list(kept(row)) for row in rows]
+
+
+def _distinct(texts: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, texts)))
 
 
 def fill(
     system: System, given: Iterable[Sheet], binder: Binder, students: list[Standing], column: str
 ) -> Upload:
     """`given` are the rosters, from the newest. An older one serves whom the newer lack."""
-    filler = _Filler(system, binder, students, column)
-    uploaded = {attempt.came_as for attempt in binder.ledger.attempts if attempt.lms == "moodle"}
+    filler, ledger = _Filler(system, binder, students, column), binder.ledger
+    upload, uploaded = filler.upload, {a.came_as for a in ledger.attempts if a.lms == "moodle"}
 
     def is_of_use(sheet: Sheet) -> bool:
         """Moodle numbers its participants afresh for each assignment."""
         numbers = {id for row in roster.rows(sheet) for id in row.ids.get("moodle", [])}
-        return system.is_gradebook(sheet) and not (
-            numbers and uploaded and numbers.isdisjoint(uploaded)
-        )
+        is_anothers = numbers and uploaded and numbers.isdisjoint(uploaded)
+        return system.is_gradebook(sheet) and not is_anothers
 
     for sheet in filter(is_of_use, given):
         try:
             filler.fill(sheet)
         except CourseError as error:
-            if not filler.upload.sheets:
+            if not upload.sheets:
                 raise
-            filler.upload.remarks.append(str(error))
-    if not filler.upload.sheets:
+            upload.remarks.append(str(error))
+    if not upload.sheets:
         filler.fill(_afresh(system, binder, students))
-    for person in filler.unplaced:
-        if not person.left:
-            filler.upload.remarks.append(
-                f"Enter by hand: {person.who}, whom the sheet does not list."
-            )
-    earlier = [] if column else binder.ledger.columns.get(system.name, [])
-    binder.ledger.columns[system.name] = list(
-        dict.fromkeys(filter(None, [*earlier, *filler.filled]))
-    )
-    filler.upload.remarks = list(
-        dict.fromkeys(filter(None, [*filler.upload.remarks, system.advice]))
-    )
-    return filler.upload
+    unlisted = (person.who for person in filler.unplaced if not person.left)
+    upload.remarks += [f"Enter by hand: {who}, whom the sheet does not list." for who in unlisted]
+    upload.remarks = _distinct([*upload.remarks, system.advice])
+    earlier = [] if column else ledger.columns.get(system.name, [])
+    ledger.columns[system.name] = _distinct([*earlier, *filler.filled])
+    return upload
 
 
 def as_text(sheet: Sheet) -> str:
