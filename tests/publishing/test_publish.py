@@ -14,8 +14,20 @@ from playwright.sync_api import expect
 
 from assignments import CHAPTERS, ROOT, read
 from browser import confined_page
-from classroom import CHAPTER, FULL, cell, command, files_in, hand_in, make_course, solved, zipped
+from classroom import (
+    CHAPTER,
+    FULL,
+    cell,
+    command,
+    files_in,
+    hand_in,
+    make_course,
+    solved,
+    written,
+    zipped,
+)
 from installs import commit, environment_over, run
+from simfirst.course.assemble import assemble
 from simfirst.course.folder import Course
 from simfirst.errors import CourseError
 from simfirst.publishing import edition as editions
@@ -110,6 +122,23 @@ def test_only_chosen_chapters_go_out_and_a_leak_stops_everything(copied_course, 
     assert files_in(folder) == files
     with pytest.raises(CourseError, match="with its solutions"):
         editions.publish(course, course.root, ["00-start"], None)
+
+
+def test_an_instructors_own_assignment_goes_out_only_when_named(copied_course, tmp_path):
+    course, folder = copied_course, tmp_path / "edition"
+    assemble(course, "exam", ["03:ols"])
+    written(
+        course.root / "course.toml",
+        'title = "Econ 1"\ntimezone = "UTC"\n[assignments.exam]\ndue = 2027-03-01',
+    )
+    course = Course.at(course.root)
+    assert editions.choose_chapters(course, "") == ["00-start", CHAPTER]
+    editions.publish(course, folder, editions.choose_chapters(course, "exam"), None)
+    files = files_in(folder)
+    assert b"Monday 1 March 2027" in files["docs/release/exam/exam.ipynb"]
+    assert b"Econ 1" in files["docs/index.html"] and b"exam.ipynb" in files["docs/index.html"]
+    assert "src/simfirst/exercises/ch03/__init__.py" in files and b"work" not in files[".gitignore"]
+    assert not [name for name in files if "03-least" in name]
 
 
 def test_nothing_is_overwritten_that_publish_did_not_write(tmp_path):

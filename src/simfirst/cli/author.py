@@ -20,6 +20,12 @@ def release(
 
     for name in [course.assignment(given) for given in names or course.assignments]:
         terminal.say(f"Released {release(course, name).relative_to(course.root)}")
+        for draft in sorted(
+            {*course.folder("source", name).glob("*.ipynb")} - {*course.sources(name)}
+        ):
+            terminal.say(
+                f"Left out {draft.name}, as a draft. Give it ids of its own to include it."
+            )
 
 
 @app.command()

@@ -180,7 +180,7 @@ def attempts(
     course.settings.trust_submissions |= trust_submissions
     from simfirst.grading import changes
 
-    binder = changes.attempts(course, course.assignment(name), use, withdraw, give)
+    binder = changes.attempts(course, course.assignment(name), use, withdraw, give, student)
     changed = [binder.ledger[number] for number in (use, withdraw, give and give[0]) if number]
     only = [binder.people.one(student).id] if student else [s for a in changed for s in a.students]
     terminal.show_attempts(binder, only)

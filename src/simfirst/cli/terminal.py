@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
@@ -111,7 +112,7 @@ def show_attempts(binder: "Binder", only: list[str]) -> None:
         )
         files = ", ".join(f"{file['name']} ({file['kept']})" for file in attempt.files[:5])
         state = "withdrawn" if attempt.withdrawn else "counts" * counts
-        rows.append([str(attempt.number), who, state, when, attempt.source, files])
+        rows.append([str(attempt.number), who, state, when, Path(attempt.source).name, files])
     _show_table(["N", "Student", "", "Handed in", "From", "Files (kept as)"], rows)
     say(f"The files are kept in {binder.ledger.folder}")
 

@@ -177,6 +177,8 @@ def assemble(course: Course, name: str, wanted: list[str]) -> tuple[Path, list[s
     """The new notebook in `source/`, and the exercises that were added for a written answer."""
     if not re.fullmatch(r"[^\W_][\w.-]{0,80}", name):
         raise CourseError(f"Name the assignment with letters, digits and hyphens, not as {name}.")
+    if re.match(r"\d+[a-z]?(-|$)", name):
+        raise CourseError(f"{name} would be taken for a chapter; start its name with a letter.")
     if course.folder("source", name).exists():
         raise CourseError(f"source/{name} is there already; choose another name, or remove it.")
     chapters: dict[str, _Chapter] = {}

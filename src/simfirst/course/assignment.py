@@ -18,8 +18,11 @@ from simfirst.course.policy import Rules
 TOTAL, DOUBT, DAYS_LATE = "total", "doubt", "days late"
 
 _TITLE = re.compile(r"^(?:#+ +(.+)|\*\*([^*\n]{1,50}?)[.:]?\*\*)", re.MULTILINE)
-_RUBRIC = re.compile(r"^[\s#*_>]*(?:Rubric|Mark(?:ing)? scheme)\b[.:*_ ]*", re.MULTILINE | re.I)
-_RUBRIC_IN_CODE = re.compile(r"^#[\s#*]*(?:Rubric|Mark(?:ing)? scheme)[.:*]+", re.MULTILINE | re.I)
+_GUIDE = r"(?:(?:\w+ ){0,2}rubric|(?:mark|grad)(?:ing|er's)? (?:scheme|guide|notes?|criteria))"
+_RUBRIC = re.compile(
+    rf"(?:^[\s#*_>]*|\*\*){_GUIDE}\b(?:[.:*_ ]*$|.{{0,20}}?[.:*_]+ *)", re.M | re.I
+)
+_RUBRIC_IN_CODE = re.compile(rf"^ *#[\s#*]*{_GUIDE}\b[.:* ]*", re.M | re.I)
 _MARKERS = re.compile(r".*(BEGIN|END) SOLUTION.*\n?|\*\*Model answer\.\*\* *")
 _KINDS = {"test": "Exercise", "essay": "Written answer", "task": "Task"}
 

@@ -56,6 +56,10 @@ def _answer_ids(path: Path) -> set[str]:
     return set()
 
 
+def _is_draft(own: set[str], mains: set[str]) -> bool:
+    return not own or own <= mains or mains <= own
+
+
 class Course:
     def __init__(self, config: Config, folders: CourseDirectory) -> None:
         self.config = config
@@ -89,7 +93,7 @@ class Course:
         main = self.notebook("source", assignment)
         if main in found and len(found) > 1:
             ids = _answer_ids(main)
-            return [p for p in found if p == main or (own := _answer_ids(p)) and not own & ids]
+            return [p for p in found if p == main or not _is_draft(_answer_ids(p), ids)]
         return [path for path in found if not re.search(r"-Copy\d+$|^Untitled\d*$", path.stem)]
 
     @property

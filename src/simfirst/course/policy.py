@@ -28,6 +28,7 @@ class Rules:
     weight: float = 1
     group_size: int = 1
     late_penalty: float = 0
+    replaces: str = ""  # For a make-up, the assignment whose place it takes in the term.
 
     @property
     def zone(self) -> tzinfo:
@@ -76,6 +77,7 @@ def _rules(table: dict[str, Any], usual: Rules, zone: tzinfo | None, known: list
             if type(value) not in kinds or not least <= value <= most:
                 raise ValueError(f"{key} must be a number from {least} to {most:.0f}")
             usual = replace(usual, **{key: value})
+    usual = replace(usual, replaces=str(table.get("replaces", "")))
     return replace(usual, due=_due(table["due"], zone)) if "due" in table else usual
 
 
@@ -97,7 +99,7 @@ class Policy:
             each = {}
             for name, table in dict(settings.get("assignments", {})).items():
                 where = f", under [assignments.{name}]"
-                each[name] = _rules(dict(table), usual, zone, ["due"])
+                each[name] = _rules(dict(table), usual, zone, ["due", "replaces"])
         except ZoneInfoNotFoundError:
             raise CourseError(f"In {path}, name the time zone as in Europe/London.") from None
         except (ValueError, TypeError) as error:
@@ -112,6 +114,9 @@ class Policy:
                 raise CourseError(
                     f"In {POLICY_FILE}, [assignments.{given}] must name one folder of source/."
                 )
+        for name in filter(None, (rules.replaces for rules in self.assignments.values())):
+            if len(full_names(name, assignments)) != 1:
+                raise CourseError(f'In {POLICY_FILE}, replaces = "{name}" names no assignment.')
         return self
 
     def rules(self, assignment: str) -> Rules:

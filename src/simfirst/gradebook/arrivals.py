@@ -2,8 +2,10 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
+from pathlib import Path
 
+from simfirst.errors import CourseError
 from simfirst.gradebook import ownership
 from simfirst.gradebook.attempts import Attempt, describe
 from simfirst.gradebook.binder import Binder
@@ -33,12 +35,8 @@ def _attempt(upload: Upload, files: list[File], source: str) -> Attempt:
 
 def _is_again(new: Attempt, old: Attempt) -> bool:
     """The same files, and nothing to say that they were handed in a second time."""
-    marks = [
-        (new.serial, old.serial),
-        (new.time, old.time),
-        (new.stamps.get(SECRET), old.stamps.get(SECRET)),
-    ]
-    return new.contents == old.contents and all(a == b for a, b in marks if a and b)
+    signs = [(each.prefix, each.time, each.stamps.get(SECRET)) for each in (new, old)]
+    return new.contents == old.contents and all(a == b for a, b in zip(*signs) if a and b)
 
 
 class Arrivals:
@@ -59,17 +57,21 @@ class Arrivals:
         for student in (*attempt.students, *attempt.partners):
             self._by_student[student].append(attempt)
 
-    def _students(self, new: Attempt, partners: Iterable[str]) -> list[str]:
-        earlier = self._by_source[new.lms, new.came_as] if new.lms else []
-        for old in (each for each in earlier[::-1] if each.name == new.name):
-            if all(student in self._people.by_id for student in old.students):
-                new.by_hand = old.by_hand
-                return list(old.students)
+    def _students(self, new: Attempt, upload: Upload) -> list[str]:
+        people, label = self._people, upload.label
+        if not label:
+            return [ownership.of_folder(people, upload).id]
         has_namesake = bool(new.name and self._ids_of_name[new.name] - {new.came_as})
-        person = ownership.owner(self._people, new.lms, new.came_as, new.name, has_namesake)
-        if new.lms and person in self._newcomers and not self._by_student[person.id]:
-            self._people.rename(person, new.came_as)
-        return [person.id, *(ownership.owner(self._people, new.lms, id, "").id for id in partners)]
+        who = people, new.lms, new.came_as, new.name, has_namesake
+        # The instructor has said before whose this id is, where the class list can't.
+        told = [old for old in self._by_source[new.lms, new.came_as] if old.by_hand]
+        if told and len(ownership.candidates(*who)) != 1:
+            new.by_hand = True
+            return list(told[-1].students)
+        person = ownership.owner(*who)
+        if person in self._newcomers and not self._by_student[person.id]:
+            people.rename(person, new.came_as)
+        return [person.id, *(ownership.owner(people, new.lms, id, "").id for id in label.partners)]
 
     def _add(self, new: Attempt, files: list[File]) -> Attempt:
         self._ledger.keep(files)
@@ -97,32 +99,55 @@ class Arrivals:
         if graded and new.time and upload.stamps[TIMESTAMP] not in [a.timestamp for a in known]:
             graded.time, graded.stamps = new.time, graded.stamps | upload.stamps  # Set by hand.
 
-    def _take(self, upload: Upload, source: str, told: Person | None) -> list[str]:
+    def _seen(self, new: Attempt, is_told: bool) -> Attempt | None:
+        """Where the same work has come by another route, or has been given to somebody else."""
+        own = [old for old in self._by_student[new.students[0]] if new.students[0] in old.students]
+        # An LMS's upload is an emailed file again only if nothing has come between them.
+        options = [old for old in own if old is own[-1] or bool(old.lms) >= bool(new.lms)]
+        for old in self._ledger.attempts if is_told else ():
+            same = (
+                old.source == new.source
+                if old.by_hand
+                else Path(old.source).name == Path(new.source).name
+            )
+            options += [old] if same and not old.lms else []
+        return next((old for old in options if _is_again(new, old)), None)
+
+    def _take(self, upload: Upload, source: Path, told: Person | None) -> list[str]:
         files = upload.files()
-        new = _attempt(upload, files, source)
+        new = _attempt(upload, files, str(source.resolve()))
         again = (old for old in self._by_source[new.lms, new.came_as] if _is_again(new, old))
         if not (old := next(again, None)):
             new.by_hand = bool(told)
-            partners = upload.label.partners if upload.label else ()
-            new.students = [told.id] if told else self._students(new, partners)
-            old = next((a for a in self._by_student[new.students[0]] if _is_again(new, a)), None)
-        if not old and told:  # A file that was given to whomever its name suggested.
-            guessed = (a for a in self._ledger.attempts if not (a.by_hand or a.lms))
-            old = next((a for a in guessed if a.source == source and _is_again(new, a)), None)
+            new.students = [told.id] if told else self._students(new, upload)
+            old = self._seen(new, bool(told))
         if not old:
             for student in new.students:
                 self._from_submitted(student, self._people.by_id[student])
             return self._add(new, files).students
         if told and told.id not in old.students:
             old.students, old.partners, old.by_hand, old.chosen_over = [told.id], [], True, 0
-        if new.lms and old.lms in ("", new.lms):
-            for name in ("lms", "came_as", "name", "prefix", "file", "serial", "time"):
-                setattr(old, name, getattr(new, name))
-            old.late = old.late if new.late is None else new.late
+        elif new.lms == "gradescope" and not old.by_hand:  # Partners can be added later.
+            old.students = self._students(new, upload)
+        if new.lms and not old.lms:  # Work that came in time stays in time, and can be returned.
+            old.lms, old.came_as, old.prefix, old.file = new.lms, new.came_as, new.prefix, new.file
+            old.late = False
+        elif new.late is not None and old.serial:
+            old.late = new.late
         return old.students
 
-    def take(self, uploads: list[Upload], source: str, told: Person | None = None) -> set[str]:
+    def _refuse_another_assignments(self, uploads: list[Upload]) -> None:
+        """It would put a doubt on everybody, which only a withdrawal for each could undo."""
+        assignment, handed_in = self._binder.assignment, [u for u in uploads if u.entries]
+        is_a_class = len(handed_in) >= (2 if self._ledger.attempts else 5)
+        if is_a_class and all(intake.is_another(u.files(), assignment) for u in handed_in):
+            raise CourseError(
+                f"None of these notebooks is {assignment.name}; is it another week's?"
+            )
+
+    def take(self, uploads: list[Upload], source: Path, told: Person | None = None) -> set[str]:
         """Returns whose the uploads are. `told` is the instructor's word on that."""
+        self._refuse_another_assignments(uploads)
         for upload in uploads:
             if upload.label:
                 self._ids_of_name[upload.label.name].add(upload.student)

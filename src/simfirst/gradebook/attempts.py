@@ -42,14 +42,18 @@ class Attempt:
     time: str = ""
     late: bool | None = None
     stamps: dict[str, str] = field(default_factory=dict)
-    # What the instructor said. A choice passes over every attempt up to `chosen_over`.
-    told_time: str = ""
     seconds_late: float | None = None
+    # What the instructor said: in a file of times, and in a mark, which outranks that.
+    told_time: str = ""
+    told_seconds: float | None = None
+    ruled_seconds: float | None = None
     by_hand: bool = False
     withdrawn: bool = False
-    chosen_over: int = 0
-    # The marks that it had when it was last graded, each with the version that it was given to.
-    marks: dict[str, dict[str, Any]] = field(default_factory=dict)
+    chosen_over: int = 0  # A choice passes over every attempt up to this one.
+    # The digest of the tests under which its total was exported.
+    exported: str = ""
+    # Each student's marks when it was last graded, with the versions that they were given to.
+    marks: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
 
     @property
     def contents(self) -> set[str]:
@@ -89,22 +93,24 @@ def describe(file: File) -> dict[str, Any]:
 
 
 class Ledger:
-    """Beside the attempts it holds what else is known of the assignment as a whole:
-
-    `columns`, the heading that was filled in each LMS; `exported`, the digests of the tests whose
-    totals have gone out; `shown`, the versions that are out for marking; `read`, every mark that a
-    file has brought; and `has_our_due_date`, of the gradebook.
-    """
+    """The attempts, and what else is known of the assignment as a whole."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder / ".attempts"  # No student's id starts with a dot.
         path = self.folder / "ledger.json"
         stored = read_json(path) if path.exists() else {}
         self.attempts = [Attempt(**each) for each in stored.get("attempts", [])]
+        # For each LMS, the columns that were filled, and whom its last sheet had excused.
         self.columns: dict[str, list[str]] = stored.get("columns", {})
-        self.exported: list[str] = stored.get("exported", [])
+        self.excused: list[str] = stored.get("excused", [])
+        # The versions that are out for marking, every mark that a file has brought, and when each
+        # row of a typed file was first there.
         self.shown: dict[str, dict[str, str]] = stored.get("shown", {})
         self.read: list[list[Any]] = stored.get("read", [])
+        self.typed: dict[str, dict[str, float]] = stored.get("typed", {})
+        # The points that the marks were given out of, and totals for work that has no attempt.
+        self.worth: dict[str, float] = stored.get("worth", {})
+        self.totals: dict[str, dict[str, Any]] = stored.get("totals", {})
         self.has_our_due_date: bool = stored.get("has_our_due_date", False)
 
     def save(self) -> None:

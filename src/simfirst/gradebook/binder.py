@@ -5,6 +5,7 @@ import shutil
 import time
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from nbgrader.api import Gradebook
 
@@ -18,9 +19,13 @@ from simfirst.gradebook.store import Grades, Mark, Saved
 from simfirst.judge.seeds import private_seed
 from simfirst.lms import download
 from simfirst.submissions.files import SECRET, TIMESTAMP
-from simfirst.submissions.findings import doubt
+from simfirst.submissions.findings import doubt, note
 
 _STEPS = ("submitted", "autograded", "feedback")
+
+
+def _restored(kept: dict[str, Any], auto: float | None = None) -> Mark:
+    return Mark(auto, kept["manual"], kept["extra"], False, kept["comment"])
 
 
 class Binder:
@@ -33,6 +38,7 @@ class Binder:
         self.grades = Grades(book, assignment)
         self.ledger = Ledger(records.folder(course, assignment.name))
         self.records = records.load_all(course, assignment.name)
+        self._doubt_marks_whose_points_changed()
         self.tidy()
 
     def numbers(self, student: str) -> list[int]:
@@ -54,6 +60,7 @@ class Binder:
             attempt.students = list(dict.fromkeys(map(self.people.current, attempt.students)))
             ownership.find_group(attempt, self.people, self.assignment)
         self.owned, self.live = self.ledger.owned(), self.ledger.live(self.assignment.rules)
+        self.ledger.totals = {self.people.current(s): t for s, t in self.ledger.totals.items()}
         stale = [
             record
             for student, record in self.records.items()
@@ -61,26 +68,55 @@ class Binder:
         ]
         for record in stale:
             self._keep_marks(record)
-        if self.ledger.attempts:
+        if self.ledger.attempts or stale:
             self.ledger.save()
         waiting = {tuple(self.numbers(s)): s for s in self.live if not self.is_graded(s)}
         for record in sorted(stale, key=lambda record: record.student in self.live):
             student = record.student
             heir = waiting.get(tuple(record.attempts), self.people.current(student))
-            is_finished = record.attempts or record.status == "missing"
-            if is_finished and heir not in self.records and record.attempts == self.numbers(heir):
+            is_whole = record.attempts and record.attempts == self.numbers(heir)
+            # A mark that waits was given to other work, and stays with this student.
+            if is_whole and heir not in self.records and not record.recheck:
                 self._move(student, heir)
-            elif student not in self.live and record.status != "missing":
+            elif student not in self.live:
                 self._vacate(student)
+        for student, kept in self.ledger.totals.items():
+            if student not in self.live and student not in self.records:
+                self.grades.write(student, Saved(marks={TOTAL: _restored(kept, auto=0)}))
+                self.grades.commit()
+                self.save_missing(student)
+
+    def save_missing(self, student: str) -> None:
+        """The record of somebody who has handed in nothing, and has a total by hand."""
+        record = Record(student, "missing", [note("Nothing was handed in.")])
+        record.set_versions(self.assignment.name, [])
+        self.save_record(record)
 
     def _keep_marks(self, record: Record) -> None:
         """With the attempt that they were given to, which may count again, or for somebody else."""
         saved = self.grades.read(record.student).get(record.student)
-        for key, mark in saved.marks.items() if saved and record.attempts else ():
-            is_current = key in record.versions and not (key in record.recheck and mark.is_waiting)
-            if is_current and (mark.is_by_hand or mark.comment):
-                kept = {"manual": mark.manual, "extra": mark.extra, "comment": mark.comment}
-                self.ledger[record.attempt].marks[key] = {**kept, "version": record.versions[key]}
+        kept = {
+            key: {"manual": m.manual, "extra": m.extra, "comment": m.comment, "version": version}
+            for key, version in record.versions.items()
+            if saved and (m := saved.marks.get(key)) and (m.is_by_hand or m.comment)
+            if not (key in record.recheck and m.is_waiting)
+        }
+        student = self.people.current(record.student)
+        if saved and record.attempts:
+            self.ledger[record.attempt].marks[student] = kept
+        elif record.status == "missing" and kept.get(TOTAL, {}).get("manual") is not None:
+            self.ledger.totals[student] = kept[TOTAL]
+
+    def _kept_mark(self, key: str, record: Record) -> Mark | None:
+        """The student's own, or else the one that an attempt had while it was somebody else's."""
+        owned = self.owned[record.student]
+        for attempt in sorted(owned, key=lambda a: (a.number == record.attempt, a.number))[::-1]:
+            sharing = (*attempt.students, *attempt.partners) if key == TOTAL else ()
+            others = (marks for student, marks in attempt.marks.items() if student not in sharing)
+            kept = attempt.marks.get(record.student, next(others, {})).get(key)
+            if kept and kept["version"] == record.versions[key]:
+                return _restored(kept)
+        return None
 
     def _move(self, student: str, heir: str) -> None:
         name = self.assignment.name
@@ -146,9 +182,8 @@ class Binder:
             record.changed |= {key: before.changed[key]} if key in before.changed else {}
             return mark
         record.changed |= {key: time.time()} if before and before.attempt else {}
-        for attempt in sorted(owned, key=lambda a: (a.number == record.attempt, a.number))[::-1]:
-            if (kept := attempt.marks.get(key)) and kept["version"] == record.versions[key]:
-                return Mark(None, kept["manual"], kept["extra"], False, kept["comment"])
+        if kept := self._kept_mark(key, record):
+            return kept
         if before and before.attempt and before.attempt not in [a.number for a in owned]:
             return Mark()  # It was given to work that is no longer this student's.
         record.recheck += [key] if before and mark.is_by_hand else []
@@ -177,6 +212,20 @@ class Binder:
         self.grades.write(student, saved)
         self.grades.commit()
         self.save_record(record)
+
+    def _doubt_marks_whose_points_changed(self) -> None:
+        """A mark of 2 means something else once it is out of 8, and not out of 4."""
+        worth = {key: question.points for key, question in self.assignment.questions.items()}
+        changed = [key for key in worth if self.ledger.worth.get(key, worth[key]) != worth[key]]
+        for student, saved in self.grades.read().items() if changed else ():
+            keys = [key for key in changed if key in saved.marks and saved.marks[key].manual]
+            if keys and (record := self.records.get(student)):
+                self.save_record(replace(record, recheck=sorted({*record.recheck, *keys})))
+                for key in keys:
+                    saved.marks[key].is_waiting = True
+                self.grades.write(student, saved)
+        self.grades.commit()
+        self.ledger.worth = worth
 
     def graded_attempt(self, student: str) -> Attempt | None:
         record = self.records.get(student)

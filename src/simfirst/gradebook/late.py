@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -20,6 +21,7 @@ from simfirst.lms.sheet import Sheet, number
 
 DAY = 86_400
 _UNKNOWN = 365.0 * DAY  # The most that work can be late, where nothing says how late it is.
+UNDER_WAY = 0.25  # Of the class. Fewer have handed in early, or sat a make-up.
 _TIMES = (
     *("submitted", "submittedat", "submissiontime", "submissiondate", "handedin", "timestamp"),
     *("time", "date", "lastmodifiedsubmission"),
@@ -53,22 +55,33 @@ class Clock:
             binder.grades.set_due(ours)
         binder.ledger.has_our_due_date = bool(ours)
         self.due = binder.grades.due
+        expected = sum(map(binder.people.is_in_class, binder.people))
+        self._is_under_way = len(binder.live) > UNDER_WAY * expected
 
-    def extension(self, person: Person, saved: Saved | None) -> timedelta:
-        days = person.extensions.get(self._binder.assignment.name)
-        return timedelta(days) if days is not None else saved and saved.extension or timedelta()
+    def extension(
+        self, person: Person, saved: Saved | None = None, attempt: Attempt | None = None
+    ) -> timedelta:
+        """A group's work has the longest of its members' extensions."""
+        people, name = self._binder.people.by_id, self._binder.assignment.name
+        group = (people.get(id) for id in (*attempt.students, *attempt.partners)) if attempt else ()
+        days = [
+            each.extensions[name] for each in (person, *group) if each and name in each.extensions
+        ]
+        return timedelta(max(days)) if days else saved and saved.extension or timedelta()
 
     def has_passed(self, person: Person) -> bool:
-        """Whether their work should be in. Without a due date, only an extension says no."""
-        extension, now = self.extension(person, None), datetime.now(UTC).replace(tzinfo=None)
-        return now > self.due + extension if self.due else not extension
+        """Whether their work should be in. With no due date it is, once much of the class's is."""
+        extension, now = self.extension(person), datetime.now(UTC).replace(tzinfo=None)
+        return now > self.due + extension if self.due else self._is_under_way and not extension
 
     def _seconds(
         self, attempt: Attempt, earlier: list[Attempt], saved: Saved
     ) -> tuple[float, float]:
         """The least and the most that it can be past the due date."""
-        if attempt.seconds_late is not None:
-            return attempt.seconds_late, attempt.seconds_late
+        by_lms = None if attempt.told_time else attempt.seconds_late
+        for known in (attempt.ruled_seconds, attempt.told_seconds, by_lms):
+            if known is not None:
+                return known, known
         if self.due and saved.timestamp:
             return (seconds := max((saved.timestamp - self.due).total_seconds(), 0)), seconds
         if attempt.late:
@@ -95,7 +108,8 @@ class Clock:
     ) -> Lateness:
         """Of the last of these attempts."""
         least, most = self._seconds(attempts[-1], attempts[:-1], saved)
-        if least and (extension := self.extension(person, saved).total_seconds()):
+        extension = self.extension(person, saved, attempts[-1]).total_seconds()
+        if least and extension:
             if least <= extension:
                 return Lateness(
                     "within an extension" if least == most else "late, under an extension"
@@ -103,7 +117,7 @@ class Clock:
             least, most = least - extension, most - extension
         full = self._binder.assignment.all_points
         if self._penalty(person, full, least) != self._penalty(person, full, most):
-            is_covered = not least and self.extension(person, saved)
+            is_covered = not least and extension
             return Lateness("late" if least else "", is_in_doubt=not is_covered)
         return Lateness(_in_words(least), self._penalty(person, score, least))
 
@@ -112,7 +126,13 @@ def read_worksheet(binder: Binder, sheet: Sheet, is_fresh: bool) -> None:
     """Moodle's worksheet speaks of each latest upload. An older worksheet can't of a second one."""
     for row in roster.rows(sheet) if sheet.moodle_grade is not None else ():
         for person in binder.people.by_ids_of(row):
-            uploads = [a for a in binder.live.get(person.id, []) if a.lms == "moodle"]
+            # Each assignment's worksheet has its own numbers, and a team's upload has the team's.
+            uploads = [
+                attempt
+                for attempt in binder.live.get(person.id, [])
+                if attempt.lms == "moodle"
+                and (attempt.came_as in row.ids["moodle"] or attempt.name == row.group)
+            ]
             if uploads and (is_fresh or (len(uploads) == 1 and uploads[0].late is None)):
                 seconds = moodle.seconds_late(row.status)
                 if seconds is not None or re.search(r"\blate\b", row.status):
@@ -133,14 +153,14 @@ def _moment(text: str, where: str) -> datetime:
 
 
 def read_times(binder: Binder, sheet: Sheet) -> None:
-    """When each student's latest attempt was handed in, or how many days late. All or nothing."""
+    """When each student's latest attempt was handed in, or how many days late."""
     if sheet.column(*_TIMES, "dayslate") is None:
         raise CourseError(f'{sheet.name} has no column "Submitted" or "Days late".')
     cells = {
         id(row): both
         for row, *both in zip(sheet.rows, sheet.cells(*_TIMES), sheet.cells("dayslate"))
     }
-    told: list[tuple[Attempt, str, float | None]] = []
+    told: dict[int, list[datetime]] = defaultdict(list)
     for row in roster.rows(sheet):
         (time, days), where = cells[id(row.cells)], f"In {sheet.name}, {row.name or row.id}"
         if not (days or time.strip("-")):
@@ -154,8 +174,14 @@ def read_times(binder: Binder, sheet: Sheet) -> None:
             raise CourseError(
                 f"The times need a due date for {binder.assignment.name} in course.toml."
             )
-        for attempt in binder.live.get(found[0].id, [])[-1:]:
-            moment = "" if days else _moment(time, where).isoformat()
-            told.append((attempt, moment, (number(days) or 0) * DAY if days else None))
-    for attempt, moment, seconds in told:
-        attempt.told_time, attempt.seconds_late = moment, seconds
+        *earlier, attempt = binder.live.get(found[0].id) or [None]  # type: ignore[list-item]
+        if attempt and days:
+            attempt.told_seconds = (number(days) or 0) * DAY
+        elif attempt:
+            moment = _moment(time, where)
+            # The same file may be given again, after a new upload that it knows nothing of.
+            if moment.isoformat() not in [each.told_time for each in earlier]:
+                told[attempt.number].append(moment)
+    for attempt_number, moments in told.items():
+        latest = max(moments, key=binder.assignment.rules.in_utc)
+        binder.ledger[attempt_number].told_time = latest.isoformat()

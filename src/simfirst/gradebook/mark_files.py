@@ -22,7 +22,7 @@ _HEADINGS = {
 
 def code(record: Record, question: str) -> str:
     """What stands for the student on a marking page: the attempt, and the version of its answer."""
-    return f"anon-{record.attempt}-{record.versions.get(question, '0' * 10)}"
+    return f"anon-{record.attempt}-{record.version(question)}"
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,10 @@ class Row:
     is_shared: bool = False  # It named a partner in the same group.
 
     @property
+    def says(self) -> str:
+        return repr((self.student, self.question, self.points, self.comment))
+
+    @property
     def number(self) -> float | None:
         return sheets.number(re.sub(r"^(?=[.,]\d)", "0", self.points))
 
@@ -50,10 +54,13 @@ def rows(path: Path) -> list[Row]:
         if sheet.column(*headings) is None:
             raise CourseError(f"{path} has no column {name}; head it student,question,points.")
     at, written, found = sheet.column("comment", "comments", "feedback"), path.stat().st_mtime, []
+    # A comma in a comment that has no quotes spills into columns that have no heading.
+    is_last = at is not None and not any(sheet.header[at + 1 :])
+    comments = slice(0) if at is None else slice(at, None if is_last else at + 1)
     columns = (sheet.cells(*headings) for headings in _HEADINGS.values())
     for cells, student, question, points in zip(sheet.rows, *columns):
         # An apostrophe kept a spreadsheet from running the comment.
-        comment = re.sub(r"^'(?=\s*[-=+@])", "", "" if at is None else cells[at])
+        comment = re.sub(r"^'(?=\s*[-=+@])", "", ",".join(filter(None, cells[comments])))
         comment, student = comment.strip().replace("\r\n", "\n"), sheets.typed_id(student)
         if points or comment or plain(question) == DOUBT:
             found.append(Row(path.name, written, student, question, points, comment))

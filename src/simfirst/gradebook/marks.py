@@ -7,13 +7,14 @@ from pathlib import Path
 from simfirst.course.assignment import DAYS_LATE, DOUBT, TOTAL
 from simfirst.errors import CourseError
 from simfirst.gradebook import mark_files
+from simfirst.gradebook.attempts import Attempt
 from simfirst.gradebook.binder import Binder
-from simfirst.gradebook.late import DAY
+from simfirst.gradebook.late import DAY, NOT_KNOWN
 from simfirst.gradebook.mark_files import CODE, MOST_DAYS, Row
 from simfirst.gradebook.records import Record
 from simfirst.gradebook.store import Mark, Saved
 
-EXCUSED = "EX"
+EXCUSED, NONE = "EX", "NONE"
 
 
 @dataclass
@@ -30,6 +31,7 @@ class _Reader:
         self.binder, self.assignment, self.ledger = binder, binder.assignment, binder.ledger
         self.outcome, self.saved = Outcome(), binder.grades.read()
         self.read = set() if replacing else set(map(tuple, self.ledger.read))
+        self.typed = {} if replacing else dict(self.ledger.typed)
         self.sharing = defaultdict(list)
         for student, attempts in binder.owned.items():
             for attempt in attempts:
@@ -55,21 +57,22 @@ class _Reader:
         if code := CODE.fullmatch(row.student):
             if not (students := self.sharing[int(code["attempt"])]):
                 raise CourseError("that attempt is withdrawn, or is another assignment's.")
-            return [replace(row, student=each, version=code["version"]) for each in students]
-        student = self.binder.people.one(row.student).id
-        attempt = self.binder.graded_attempt(student) if row.question != TOTAL else None
-        group = self.sharing[attempt.number] if attempt else [student]
-        return [replace(row, student=each, is_shared=each != student) for each in group]
+            rows = [replace(row, student=each, version=code["version"]) for each in students]
+            return [each for each in rows if not self._is_stale(each)] or rows
+        student, graded = self.binder.people.one(row.student).id, self.binder.graded_attempt
+        attempt = graded(student) if row.question != TOTAL else None
+        group = [s for s in self.sharing[attempt.number] if graded(s) is attempt] if attempt else []
+        return [replace(row, student=s, is_shared=s != student) for s in group or [student]]
 
     def _is_stale(self, row: Row) -> bool:
-        if not (record := self.binder.records.get(row.student)) or row.points.upper() == EXCUSED:
+        record = self.binder.records.get(row.student)
+        if not record or row.points.upper() in (EXCUSED, NONE):
             return False
-        key = DOUBT if row.question == DAYS_LATE else row.question
-        version = record.versions.get(key, row.version)
         if row.version:
-            return row.version != version
-        shown = self.ledger.shown.get(row.student, {}).get(key, version)
-        return shown != version or row.written < record.changed.get(key, 0)
+            return row.version != record.version(row.question)
+        key = TOTAL if row.question in (DOUBT, DAYS_LATE) else row.question
+        shown = self.ledger.shown.get(row.student, {}).get(key, record.version(key))
+        return shown != record.version(key) or row.written < record.changed.get(key, 0)
 
     def _points(self, row: Row) -> float | None:
         worth = {key: question.points for key, question in self.assignment.questions.items()}
@@ -78,19 +81,33 @@ class _Reader:
             raise CourseError(f'"{row.points}" is not a number from 0 to {most:g}.')
         return row.number
 
+    def _change(self, row: Row, old: float | None) -> float | None:
+        """The row's number, unless it has none."""
+        new = self._points(row)
+        if None not in (old, new) and old != new:
+            if not self._is_new(row, "points"):
+                raise CourseError(f"read before, and now {old:g}; --replace goes back.")
+            self.outcome.changed.append(f"{self._about(row)}: {old:g} to {new:g}.")
+        return new
+
     def _mark(self, row: Row, mark: Mark) -> None:
-        points = self._points(row)
-        if points is not None and (points != mark.manual or mark.is_waiting):
-            is_change = mark.manual is not None and not mark.is_waiting
-            if is_change and not self._is_new(row, "points"):
-                raise CourseError(f"read before, and now {mark.manual:g}; --replace goes back.")
-            if is_change:
-                self.outcome.changed.append(f"{self._about(row)}: {mark.manual:g} to {points:g}.")
+        if row.points.upper() == NONE:
+            mark.manual, mark.extra, mark.is_waiting = None, None, mark.auto is None
+        elif (points := self._change(row, None if mark.is_waiting else mark.manual)) is not None:
             # Extra credit for an earlier answer goes with that answer's mark.
             mark.extra = None if mark.is_waiting and mark.auto is not None else mark.extra
             mark.manual, mark.is_waiting = points, False
         if row.comment and self._is_new(row, "comment"):
             mark.comment = row.comment
+
+    def _accept(self, record: Record, attempt: Attempt, saved: Saved) -> None:
+        if not record.tests and any(mark.score is None for mark in saved.marks.values()):
+            raise CourseError("nothing could be graded, so it needs a `total`.")
+        if NOT_KNOWN in record.flagged_for and attempt.ruled_seconds is None:
+            raise CourseError("it is late, so it needs its `days late` first.")
+        saved.flagged = False
+        if (total := saved.marks.get(TOTAL)) and total.is_waiting:  # It was for earlier work.
+            total.manual, total.is_waiting = None, False
 
     def _apply(self, row: Row) -> None:
         binder, key, name = self.binder, row.question, self.assignment.name
@@ -103,25 +120,32 @@ class _Reader:
         attempt, saved = binder.graded_attempt(person.id), self.saved.get(person.id, Saved())
         if key == TOTAL:
             self._mark(row, saved.marks.setdefault(key, Mark(0, is_waiting=False)))
-            person.excused = [each for each in person.excused if each != name or not row.points]
+            if row.points:
+                person.excused = [each for each in person.excused if each != name]
+                self.ledger.totals.pop(person.id, None)
         elif not (attempt and record):
             raise CourseError("nothing was handed in, so only a `total` can be given.")
         elif key == DAYS_LATE:
-            if (days := self._points(row)) is not None and self._is_new(row, "points"):
-                attempt.seconds_late = days * DAY
-        elif key == DOUBT:
-            if not record.tests and any(mark.score is None for mark in saved.marks.values()):
-                raise CourseError("nothing could be graded, so it needs a `total`.")
-            saved.flagged &= not self._is_new(row, "points")
-        else:
+            days = self._change(row, attempt.ruled_seconds and attempt.ruled_seconds / DAY)
+            attempt.ruled_seconds = attempt.ruled_seconds if days is None else days * DAY
+        elif key != DOUBT:
             self._mark(row, saved.marks.setdefault(key, Mark()))
+        elif row.version or self._is_new(row, "points"):
+            self._accept(record, attempt, saved)
         self.ledger.shown.get(person.id, {}).pop(key, None)
         binder.grades.put_student(person.id, person.name)
         binder.grades.write(person.id, saved)
         if not record:
-            record = Record(person.id, "missing")
-            record.set_versions(name, [])
-            binder.save_record(record)
+            binder.save_missing(person.id)
+
+    def rows_of(self, path: Path) -> list[Row]:
+        """In a typed file that has been added to, the rows that were there keep their date."""
+        rows, known = mark_files.rows(path), self.typed.get(path.name, {})
+        if any(row.says not in known for row in rows):
+            rows = [replace(row, written=known.get(row.says, row.written)) for row in rows]
+        typed = (row for row in rows if not CODE.fullmatch(row.student))
+        self.ledger.typed[path.name] = {row.says: row.written for row in typed}
+        return rows
 
     def settle(self, rows: list[Row]) -> None:
         """These are all about one student's one question."""
@@ -131,6 +155,7 @@ class _Reader:
                 self.refuse(row, "the answer has changed since; run `simfirst marking` to see it.")
         if not (rows := [row for row in rows if not self._is_stale(row)]):
             return
+        rows = [row for row in rows if self._is_new(row, "points")] or rows
         given = {
             row.points if row.number is None else row.number: row for row in rows if row.points
         }
@@ -150,16 +175,15 @@ class _Reader:
 
 def read_marks(binder: Binder, paths: list[Path], replacing: bool = False) -> Outcome:
     """With `replacing`, rows that were read before count as new."""
-    rows = [row for path in paths for row in mark_files.rows(path)]
     reader, grouped = _Reader(binder, replacing), defaultdict(list)
-    for row in rows:
+    for row in [row for path in paths for row in reader.rows_of(path)]:
         try:
             for each in reader.resolve(row):
                 grouped[each.student, each.question].append(each)
         except CourseError as refusal:
             reader.refuse(row, refusal)
-    for together in grouped.values():
-        reader.settle(together)
+    for key in sorted(grouped, key=lambda key: key[1] == DOUBT):  # After the days late.
+        reader.settle(grouped[key])
     binder.grades.commit()
     binder.people.save()
     binder.ledger.save()

@@ -96,7 +96,7 @@ def _attempts(course: Course, kept: Path, ledger: Ledger, student: str) -> list[
 def _assignment(course: Course, book: Gradebook, people: People, kept: Path) -> None:
     name = kept.name
     ledger = Ledger(records.folder(course, name))
-    ledger.attempts, ledger.exported = [], [EARLIER_RELEASE]
+    ledger.attempts = []
     stored = [read_json(path) for path in sorted(kept.glob("*/record.json"))]
     namesakes = Counter(fields["name"] for fields in stored if fields["status"] != "missing")
     for fields in stored:
@@ -112,6 +112,7 @@ def _assignment(course: Course, book: Gradebook, people: People, kept: Path) -> 
         attempts, record = _attempts(course, kept / id, ledger, person.id), _record(fields)
         last = attempts[-1]
         last.lms, last.prefix, last.late = lms, fields["prefix"], fields["late"]
+        last.exported = EARLIER_RELEASE
         ledger.choose(last)
         record.attempt = last.number
         record.attempts = [] if record.status == "missing" else [last.number]

@@ -1,11 +1,12 @@
 """Whose an upload is, and who shares it."""
 
 import re
+from collections.abc import Container
 
 from simfirst.course.assignment import Assignment
-from simfirst.gradebook import names
 from simfirst.gradebook.attempts import Attempt
 from simfirst.gradebook.people import People, Person
+from simfirst.lms.download import Upload
 from simfirst.lms.sheet import plain
 
 # The kind of id that each download gives, where that is not the LMS's own inner number.
@@ -24,17 +25,14 @@ def candidates(
 ) -> list[Person]:
     """Whom an upload could be from. `has_namesake` says that another id has come under its name."""
     if not lms:
-        # GitHub Classroom puts the assignment's name before the login.
-        endings = (id[dash.end() :] for dash in re.finditer("-", id))
-        cloned = (p for end in endings for k in ("github", "login") for p in people.having(k, end))
-        return people.find(id) or list(cloned)[:1]
+        return people.find(id)
     kind = _KINDS.get(lms, lms)
     own = people.having(kind, id)
     if kind == "moodle":  # A team's number may be a participant's too.
-        own = [person for person in own if names.agree(person.name, name)]
+        own = [person for person in own if person.goes_by(name)]
     others = [person for person in people.with_any_id(id) if not person.contradicts({kind: [id]})]
     if lms not in _KINDS:  # An inner number may be somebody else's id.
-        others = [person for person in others if names.agree(person.name, name)]
+        others = [person for person in others if person.goes_by(name)]
     alike = [person for person in people.named(name) if not person.contradicts({kind: [id]})]
     return own or others or ([] if has_namesake and len(alike) == 1 else alike)
 
@@ -64,21 +62,33 @@ def _collaborators(attempt: Attempt, people: People) -> tuple[list[str], list[st
     return [id for id in dict.fromkeys(known) if id not in attempt.students], unknown
 
 
+def of_folder(people: People, upload: Upload) -> Person:
+    """Of an upload that no LMS has named."""
+    found = people.having("github", upload.login) or people.having("login", upload.login)
+    if len(found) == 1 and not people.find(upload.student):
+        return found[0]
+    person = owner(people, "", upload.student, "")
+    people.learn(person, {"github": [upload.login]} if upload.is_clone and upload.login else {})
+    return person
+
+
+def _team(attempt: Attempt, first: Person, people: People, assignment: str) -> list[Person]:
+    """A roster's groups change during a term, so only the assignment's own list corrects a team."""
+    members = _members(people, attempt.name, assignment) if people.sheets else []
+    if len(attempt.students) > 1:
+        return [person for person in members if assignment in person.groups]
+    return members if first in members or not first.listed else []
+
+
 def find_group(attempt: Attempt, people: People, assignment: Assignment) -> None:
     """An upload under a group's name is all its members'. A roster that comes later may show it."""
     first = people.by_id.get(attempt.students[0])
-    is_open = first and len(attempt.students) == 1 and not attempt.by_hand
-    if (
-        first
-        and is_open
-        and attempt.lms
-        and not (first.listed and names.agree(first.name, attempt.name))
-    ):
-        members = _members(people, attempt.name, assignment.name)
-        if members and (first in members or not first.listed):
-            attempt.students = [
-                person.id for person in sorted(members, key=lambda p: p is not first)
-            ]
+    is_personal = first and first.listed and first.goes_by(attempt.name)
+    if first and attempt.name and not (attempt.by_hand or is_personal):
+        members = sorted(
+            _team(attempt, first, people, assignment.name), key=lambda p: p is not first
+        )
+        attempt.students = [person.id for person in members] or attempt.students
     if (size := assignment.rules.group_size) == 1 or not first or len(attempt.students) > 1:
         attempt.partners = []
     elif len(named := _collaborators(attempt, people)[0]) in range(1, size):
@@ -90,7 +100,11 @@ def find_group(attempt: Attempt, people: People, assignment: Assignment) -> None
 
 
 def doubts(
-    person: Person, attempts: list[Attempt], people: People, assignment: Assignment
+    person: Person,
+    attempts: list[Attempt],
+    people: People,
+    assignment: Assignment,
+    handed_in: Container[str],
 ) -> list[str]:
     """About whose the graded attempt, which is the last of these, really is."""
     attempt, size, found = attempts[-1], assignment.rules.group_size, []
@@ -104,10 +118,16 @@ def doubts(
     elif attempt.is_stray and not (attempt.by_hand or person.listed):
         found.append("This file is not named as the LMS does. Whose is it?")
     is_alone = attempt.students == [person.id] and not attempt.partners
-    if is_alone and not attempt.by_hand and not names.agree(person.name, attempt.name):
+    if is_alone and not attempt.by_hand and not person.goes_by(attempt.name):
         found.append(
             f'The file has the id of {person.who}, but the name "{attempt.name}". Is it a group\'s?'
         )
+    for other in people.named(person.name) if person.listed else ():
+        # Lists of one kind tell their namesakes apart. Two kinds may have two ids for one person.
+        if other is not person and people.is_in_class(other) and {*other.ids} != {*person.ids}:
+            found += [f"Another list has this name too. Is it {other.who}?"] * (
+                other.id not in handed_in
+            )
     if size > 1 and len(attempt.students) == 1 and person.id in attempt.students:
         named, unknown = _collaborators(attempt, people)
         found += [

@@ -31,6 +31,7 @@ class Person:
     id: str
     name: str = ""
     ids: dict[str, list[str]] = field(default_factory=dict)
+    other_names: list[str] = field(default_factory=list)
     section: str = ""
     groups: dict[str, str] = field(default_factory=dict)
     listed: bool = False
@@ -41,6 +42,13 @@ class Person:
     @property
     def who(self) -> str:
         return self.id if self.name in ("", self.id) else f"{self.name} ({self.id})"
+
+    def goes_by(self, name: str) -> bool:
+        return any(names.agree(each, name) for each in (self.name, *self.other_names))
+
+    def call(self, name: str) -> None:
+        known = dict.fromkeys(filter(None, [name, self.name, *self.other_names]))
+        self.name, *self.other_names = known or [""]
 
     def group(self, assignment: str) -> str:
         return self.groups.get(assignment, self.groups.get("", ""))
@@ -77,7 +85,9 @@ class People:
         keys = {(kind, names.key(id)) for kind, ids in person.ids.items() for id in ids}
         keys |= {("any", key) for _, key in keys} | {("any", names.key(person.id))}
         keys |= {("mailbox", key.partition("@")[0]) for _, key in keys if "@" in key}
-        for key in keys | {("name", each) for each in names.spellings(person.name or person.id)}:
+        known = (person.name or person.id, *person.other_names)
+        spellings = {spelling for name in known for spelling in names.spellings(name)}
+        for key in keys | {("name", each) for each in spellings}:
             self._index[key][person] = None
 
     def having(self, kind: str, id: str) -> list[Person]:
@@ -170,11 +180,11 @@ class People:
                 for person in self.having(kind, id):
                     shared = set(names.words(row.name)) & set(names.words(person.name))
                     is_renamed = shared and kind != "moodle"
-                    if kind not in _WEAK or is_renamed or names.agree(person.name, row.name):
+                    if kind not in _WEAK or is_renamed or person.goes_by(row.name):
                         found[person] = None
                 alike = [*self.with_any_id(id), *self.having("any", id.partition("@")[0])]
                 for person in alike:
-                    if not person.contradicts(row.ids) and names.agree(person.name, row.name):
+                    if not person.contradicts(row.ids) and person.goes_by(row.name):
                         found[person] = None
         return list(found)
 
@@ -197,8 +207,11 @@ class People:
             person = found[0] if found else self.add(row.id)
             for other in found[1:]:
                 self.merge(person, other)
-            person.name, person.section = row.name or person.name, row.section or person.section
-            person.groups |= {assignment: row.group} if plain(row.group) else {}
+            if row.name and not person.listed:
+                person.name = ""  # It came from an upload, and could be a group's.
+            person.call(row.name)
+            person.section = row.section or person.section
+            person.groups |= {} if row.group is None else {assignment: row.group}
             person.listed, person.left = True, person.left or row.has_left
             self.learn(person, row.ids)
             enrolled[person] = row

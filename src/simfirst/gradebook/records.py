@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from simfirst.course.assignment import DOUBT, TOTAL
+from simfirst.course.assignment import DAYS_LATE, DOUBT, TOTAL
 from simfirst.course.folder import Course
 from simfirst.course.ipynb import ASK_AGAIN
 from simfirst.errors import CourseError
@@ -72,11 +72,21 @@ class Record:
         return sum(verdict["score"] for verdict in self.verdicts.values()) if self.tests else None
 
     def set_versions(self, assignment: str, questions: list[str]) -> None:
-        for key in (*questions, TOTAL, DOUBT):
+        since = self.attempts[self.attempts.index(self.attempt) :] if self.attempts else []
+        for key in (*questions, TOTAL):
             is_blank = key in self.blank or key in self.verdicts
-            what = self.answers.get(key) or ("" if is_blank else self.attempts)
-            text = repr((assignment, key, what)).encode(errors="replace")
-            self.versions[key] = hashlib.sha256(text).hexdigest()[:10]
+            what = self.answers.get(key) or ("" if is_blank else since)
+            self.versions[key] = _digest(assignment, key, what)
+
+    def version(self, key: str) -> str:
+        """Of whatever a file of marks can name."""
+        if key == DOUBT:
+            return _digest(self.versions.get(TOTAL), self.flagged_for)
+        return self.versions.get(TOTAL if key == DAYS_LATE else key, _digest(key))
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode(errors="replace")).hexdigest()[:10]
 
 
 def read_json(path: Path) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from simfirst.lms.sheet import Sheet, plain
 
 _NOT_PEOPLE = ("", "pointspossible", "total", "totals", "average", "mean")
 _PLACEHOLDERS = ("Student, Test", "Test Student")  # Canvas adds one for the instructor's preview.
+_GROUPS = ("group", "groupname", "team")
 _LEFT = ("dropped", "withdrawn", "left", "inactive", "unenrolled")
 
 
@@ -24,17 +25,29 @@ class Row:
     ids: dict[str, list[str]]
     cells: list[str]
     section: str = ""
-    group: str = ""
+    group: str | None = None  # None where the sheet has no such column.
     status: str = ""
+
+    @property
+    def is_a_person(self) -> bool:
+        """A list may end in a total, or in the date on which it was printed."""
+        is_remark = not self.name and self.ids and re.search(r"[:\s]", self.id)
+        return not (is_remark or plain(self.id) in _NOT_PEOPLE or self.name in _PLACEHOLDERS)
 
     @property
     def has_left(self) -> bool:
         return plain(self.status) in _LEFT
 
 
+def _has_students_as_ids(sheet: Sheet) -> bool:
+    return sheet.column("student") is not None and sheet.column("name", "fullname") is not None
+
+
 def _ids(sheet: Sheet) -> list[dict[str, list[str]]]:
     own = {s.id_heading: s.id_kind for s in SYSTEMS.values() if s.has_own_ids(sheet)}
     columns = {heading: map(sheets.typed_id, sheet.cells(heading)) for heading in sheets.IDS}
+    if _has_students_as_ids(sheet):
+        columns["id"] = map(sheets.typed_id, sheet.cells("id", "student"))
     if sheet.moodle_grade is not None:  # Its headings may be in any language.
         numbers = (sheets.PARTICIPANT.sub(r"\1", row[0].strip()) for row in sheet.rows)
         emails = (
@@ -52,7 +65,7 @@ def _ids(sheet: Sheet) -> list[dict[str, list[str]]]:
 
 def _names(sheet: Sheet) -> list[str]:
     halves = zip(sheet.cells(*sheets.FIRST_NAMES), sheet.cells(*sheets.LAST_NAMES))
-    wholes = sheet.cells(*sheets.NAMES)
+    wholes = sheet.cells(*(("fullname", "name") if _has_students_as_ids(sheet) else sheets.NAMES))
     found = [whole or " ".join(half).strip() for whole, half in zip(wholes, halves)]
     is_translated = sheet.moodle_grade is not None and plain(sheet.header[0]) != "identifier"
     return [row[1].strip() for row in sheet.rows] if is_translated and not any(found) else found
@@ -60,16 +73,14 @@ def _names(sheet: Sheet) -> list[str]:
 
 def rows(sheet: Sheet) -> list[Row]:
     sections = sheet.cells("section", "sections", "class")
-    groups = sheet.cells("group", "groupname", "team")
+    has_groups = sheet.column(*_GROUPS) is not None
+    groups = [group if has_groups else None for group in sheet.cells(*_GROUPS)]
     statuses = sheet.cells("status", "enrolmentstatus", "enrollmentstatus")
-    return [
-        Row(next(iter(ids.values()), [name])[0], name, ids, *rest)
-        for ids, name, *rest in zip(
-            _ids(sheet), _names(sheet), sheet.rows, sections, groups, statuses
-        )
-        if plain(next(iter(ids.values()), [name])[0]) not in _NOT_PEOPLE
-        and name not in _PLACEHOLDERS
-    ]
+    columns = zip(_ids(sheet), _names(sheet), sheet.rows, sections, groups, statuses)
+    found = (
+        Row(next(iter(ids.values()), [name])[0], name, ids, *rest) for ids, name, *rest in columns
+    )
+    return [row for row in found if row.is_a_person]
 
 
 def people(sheet: Sheet) -> list[Row]:

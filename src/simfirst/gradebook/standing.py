@@ -1,5 +1,6 @@
 """Where each student stands: the gradebook's marks, read together with the record."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
@@ -12,7 +13,7 @@ from simfirst.gradebook.late import NOT_KNOWN, Clock, Lateness
 from simfirst.gradebook.people import Person
 from simfirst.gradebook.records import Record
 from simfirst.gradebook.store import Mark, Saved
-from simfirst.submissions.findings import Finding, doubt, note
+from simfirst.submissions.findings import Finding, doubt, note, that_count
 from simfirst.submissions.intake import CLEARLY_LATER_SECONDS
 
 
@@ -107,12 +108,9 @@ class Standing:
 def _mark(key: str, mark: Mark | None, most: float, record: Record) -> tuple[float | None, str]:
     """What counts of a mark, or nothing and perhaps the reason."""
     if mark and key in record.recheck and mark.is_waiting:
-        return None, f"`{key}` changed after it was marked; check the mark again."
+        return None, f"`{key}` or its points changed after it was marked; check the mark again."
     if mark and (mark.manual or 0) > most + 1e-9:
-        return (
-            None,
-            f"`{key}` has {mark.manual:g} points, but is now worth {most:g}; mark it again.",
-        )
+        return None, f"`{key}` has {mark.manual:g} points of {most:g}; mark it again."
     return mark.score if mark else None, ""
 
 
@@ -123,14 +121,25 @@ class _Settler:
         self.binder, self.assignment, self.clock = binder, binder.assignment, Clock(binder)
         self.worth = {key: question.points for key, question in self.assignment.tests.items()}
         self.reflagged: list[Record] = []
+        self.naming = defaultdict(set)  # Those whose own work has each student as a partner.
+        for student, attempts in binder.live.items():
+            for partner in attempts[-1].partners if student in attempts[-1].students else ():
+                self.naming[partner].add(student)
 
     def _todays_findings(
         self, person: Person, attempts: list[Attempt], record: Record
     ) -> list[Finding]:
         *earlier, attempt = attempts
-        found = [
-            *map(doubt, ownership.doubts(person, attempts, self.binder.people, self.assignment))
-        ]
+        people, live = self.binder.people, self.binder.live
+        found = [*map(doubt, ownership.doubts(person, attempts, people, self.assignment, live))]
+        if (first := people.by_id.get(attempt.first_given_to)) and first.id not in attempt.students:
+            found.append(note(f"Attempt {attempt.number} was {first.who}'s before.", "instructor"))
+        if (kept := self.binder.ledger.totals.get(person.id)) and TOTAL not in record.recheck:
+            found.append(doubt(f"There is also a total of {kept['manual']:g}, given by hand."))
+        if self.naming[person.id] & {*attempt.partners} and person.id in attempt.students:
+            others = (self.binder.live[id][-1] for id in self.naming[person.id])
+            if any(other.contents != attempt.contents for other in others):
+                found.append(doubt("Partners have handed in different work. Which counts?"))
         if (count := len(self.binder.owned[person.id])) > 1:
             found.append(
                 note(f"Of {count} attempts, attempt {attempt.number} counts.", "instructor")
@@ -150,13 +159,13 @@ class _Settler:
         if record.tests not in ("", self.assignment.digest):
             # A total that has gone out stands, for as long as its tests are worth the same.
             worth = {key: verdict["points"] for key, verdict in record.verdicts.items()}
-            if record.tests not in self.binder.ledger.exported or worth != self.worth:
+            if record.tests != self.binder.ledger[record.attempt].exported or worth != self.worth:
                 return Hold.OUTDATED
         return Hold.UNMARKED if is_waiting else None
 
     def _tell_gradebook(self, person: Person, record: Record, saved: Saved, was: Saved) -> None:
         """A flag that the instructor has cleared is raised again only for a new reason."""
-        stored = self.binder.records[person.id]
+        stored, record.flagged_for = self.binder.records[person.id], record.doubts
         if record.doubts != stored.flagged_for:
             is_new = not set(record.doubts) <= set(stored.flagged_for)
             saved.flagged = is_new or (saved.flagged and bool(record.doubts))
@@ -190,12 +199,12 @@ class _Settler:
             attempts = live[: live.index(attempt) + 1]
             saved.timestamp = attempt.handed_in(self.assignment.rules) or saved.timestamp
             if self.clock.due:  # nbgrader can't add an extension to no date.
-                saved.extension = self.clock.extension(person, saved) or None
+                saved.extension = self.clock.extension(person, saved, attempt) or None
             late = self.clock.lateness(person, attempts, saved, sum(filter(None, marks.values())))
             findings += [doubt(NOT_KNOWN)] if late.is_in_doubt else []
             findings += self._todays_findings(person, attempts, record)
         saved.penalty = late.penalty if late.penalty and by_hand is None else None
-        record = replace(record, findings=list(dict.fromkeys([*record.findings, *findings])))
+        record = replace(record, findings=that_count([*record.findings, *findings], ()))
         record.status = "attention" if record.doubts else record.status
         self._tell_gradebook(person, record, saved, was)
 

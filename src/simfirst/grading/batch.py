@@ -168,6 +168,17 @@ def learn_lateness(
     binder.tidy()
 
 
+def _outdated(binder: Binder, given: set[str]) -> set[str]:
+    """Who else must meet today's tests. Exported totals stand, unless the class is regraded."""
+    older = {
+        student: record.tests == binder.ledger[record.attempt].exported
+        for student, record in binder.records.items()
+        if record.tests not in ("", binder.assignment.digest) and binder.is_graded(student)
+    }
+    is_regrade = len(given) > 1 and given & older.keys()
+    return {student for student, stands in older.items() if is_regrade or not stands}
+
+
 def grade(
     course: Course,
     name: str,
@@ -202,13 +213,13 @@ def grade(
         binder = data.binder(assignment, registering=True)
         given = {told.id} if told else set(binder.live)
         if path:
-            known = course.assignments, lambda text: bool(people.find(text))
+            known = course.assignments, lambda text: [person.id for person in people.find(text)]
             with download.opened(path, name, *known, told.id if told else "") as uploads:
-                given = Arrivals(binder, newcomers).take(uploads, path.name, told)
+                given = Arrivals(binder, newcomers).take(uploads, path, told)
         learn_lateness(data, binder, roster, times)
         sharing = {attempt.number for each in given for attempt in binder.owned.get(each, [])}
         given |= {each for each in binder.live if sharing.intersection(binder.numbers(each))}
-        grade_stored(binder, grader, given, force, progress)
+        grade_stored(binder, grader, given | _outdated(binder, given), force, progress)
         students = hand_back(data, binder)
     # One student's file says nothing of who else is missing.
     is_one_file = told or (path and path.is_file() and len(given) == 1 and path.suffix != ".zip")

@@ -49,8 +49,10 @@ def enrol(
         people, remarks = data.people, []
         before, merged = {person for person in people if person.listed}, len(people.merged)
         found = {person: row for file in files for row, person in data.enrol(file)}
-        for person, row in found.items():
-            person.left = row.has_left
+        if back := [person for person, row in found.items() if person.left and not row.has_left]:
+            remarks.append(f"Had left, but are listed again, and so are back: {_listed(back)}")
+        for person in back:
+            person.left = False
         if new := [person for person in found if person not in before]:
             remarks.append(f"Added {len(new)}: {_listed(new)}")
         absent = (
@@ -92,13 +94,23 @@ def extend(course: Course, name: str, student: str, days: float) -> tuple[Person
 
 
 def attempts(
-    course: Course, name: str, use: int = 0, withdraw: int = 0, give: tuple[int, str] | None = None
+    course: Course,
+    name: str,
+    use: int = 0,
+    withdraw: int = 0,
+    give: tuple[int, str] | None = None,
+    student: str = "",
 ) -> Binder:
     """Makes any of these changes, and grades what then counts."""
     class_data.require_grades(course, name)
     assignment = prepare(course, name)
     with class_data.opened(course) as data:
         binder = data.binder(assignment, registering=bool(use or withdraw or give))
+        for number in filter(None, (use, withdraw, give and give[0]) if student else ()):
+            if data.people.one(student).id not in binder.ledger[number].students:
+                raise CourseError(
+                    f"Attempt {number} is not {student}'s; N counts across the class."
+                )
         if give:
             attempt = binder.ledger[give[0]]
             attempt.students = [data.people.one(each).id for each in give[1].split("+")]
@@ -113,9 +125,9 @@ def attempts(
         if withdraw:
             binder.ledger[withdraw].withdrawn = True
         if use or withdraw or give:
-            for student in binder.ledger[use].students if use else ():
-                if student not in data.people.by_id:  # A stranger who was forgotten on withdrawal.
-                    data.people.add(student)
+            for id in binder.ledger[use].students if use else ():
+                if id not in data.people.by_id:  # A stranger who was forgotten on withdrawal.
+                    data.people.add(id)
                     data.people.save()
             binder.tidy()
             grade_stored(binder, Grader(course, assignment))

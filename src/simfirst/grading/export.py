@@ -12,11 +12,11 @@ from simfirst.course.release import prepare
 from simfirst.errors import CourseError
 from simfirst.files import write_whole
 from simfirst.gradebook import class_data
+from simfirst.gradebook.attempts import Attempt
 from simfirst.gradebook.binder import Binder
 from simfirst.gradebook.standing import Standing, standings
 from simfirst.grading.batch import learn_lateness
 from simfirst.lms import SYSTEMS
-from simfirst.lms.sheet import read_sheet
 from simfirst.reports import class_report, feedback, uploads
 from simfirst.reports.spreadsheet import table, write_table
 
@@ -52,18 +52,34 @@ def _plain_rows(assignment: Assignment, students: list[Standing]) -> list[list[A
     return [header.split(), *rows]
 
 
+def _feedback_name(binder: Binder, student: Standing, form: str) -> str:
+    """Nothing for a member of a group, whose upload brings one page back to all."""
+    id, people = student.person.id, binder.people
+
+    def leads_back(attempt: Attempt) -> bool:
+        """Not so where somebody uploaded another's work for them."""
+        first = people.current(attempt.first_given_to)
+        return attempt.lms == form and (first in attempt.students or first not in people.by_id)
+
+    attempts = [*binder.owned.get(id, []), *filter(None, [student.attempt])]
+    for attempt in [each for each in attempts if each.prefix and leads_back(each)][-1:]:
+        if name := SYSTEMS[form].feedback_name(attempt.prefix, attempt.file):
+            return name if attempt.students[0] == id else ""
+    return f"{id}_feedback.html"
+
+
 def _pages(binder: Binder, students: list[Standing], form: str) -> bytes:
     """Also brings each page in `feedback/` up to date with the marker's work."""
     members: dict[str, str] = {}
     for student in students:
-        page, attempts = feedback.write(binder, student), binder.owned.get(student.person.id, [])
-        theirs = [a for a in (*attempts, student.attempt) if a and a.lms == form and a.prefix]
-        name = SYSTEMS[form].feedback_name(theirs[-1].prefix, theirs[-1].file) if theirs else ""
-        if name.endswith(".ipynb"):
-            page = feedback.notebook(binder.course, binder.assignment, student)
-        is_partner = name and theirs[-1].students[0] != student.person.id  # A group gets one page.
-        if student.attempt and not is_partner:
-            members[name or f"{student.person.id}_feedback.html"] = page
+        page = feedback.write(binder, student)
+        if name := student.attempt and _feedback_name(binder, student, form):
+            is_notebook = name.endswith(".ipynb")
+            members[name] = (
+                feedback.notebook(binder.course, binder.assignment, student)
+                if is_notebook
+                else page
+            )
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, page in members.items():
@@ -73,8 +89,9 @@ def _pages(binder: Binder, students: list[Standing], form: str) -> bytes:
 
 def go_out(binder: Binder, students: list[Standing]) -> list[str]:
     """Note that these totals have been exported, and say which rest on tests that have changed."""
-    gone = {student.record.tests for student in students if student.total is not None}
-    binder.ledger.exported = sorted({*binder.ledger.exported, *gone} - {""})
+    for student in students:
+        if student.attempt and student.total is not None:
+            student.attempt.exported = student.record.tests
     binder.ledger.save()
     count, name = sum(student.on_older_tests for student in students), binder.assignment.name
     return [f"{count} of {name} were graded on older tests, and those totals stand."] * bool(count)
@@ -103,9 +120,7 @@ def export(
         if form == "csv":
             texts, remarks = [table(_plain_rows(assignment, students))], []
         else:
-            given = read_sheet(roster) if roster else None
-            sheets = [given] if given and SYSTEMS[form].is_gradebook(given) else data.sheets(name)
-            upload = uploads.fill(SYSTEMS[form], sheets, binder, students, column)
+            upload = uploads.fill(SYSTEMS[form], data.sheets(name), binder, students, column)
             texts, remarks = [*map(uploads.as_text, upload.sheets)], upload.remarks
         remarks += go_out(binder, students)
         paths = [Path(f"{stem}{f'-{n + 1}' if n else ''}.csv") for n in range(len(texts))]

@@ -12,4 +12,5 @@ def release(course: Course, name: str) -> Path:
     assignment = prepare(course, name)
     with class_data.opened(course) as data:
         registration.register(course, data.book, assignment)
+        data.binder(assignment)  # It notices a change of points, before anybody marks again.
         return write(course, assignment)

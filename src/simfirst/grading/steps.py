@@ -57,7 +57,7 @@ class GradeSubmission(NotebookExporter):
             grader = _warm[self, name]
             binder = data.binder(grader.assignment)
             upload = download.in_submitted(course.folder("submitted", name, student), student)
-            (id,) = Arrivals(binder).take([upload], "submitted")
+            (id,) = Arrivals(binder).take([upload], Path("submitted"))
             if id != student and student not in data.people.by_id:  # nbgrader has just made it.
                 binder.grades.remove(student)
             if id not in binder.live:

@@ -25,7 +25,7 @@ class Written:
 
 
 def _in_order(course: Course) -> list[str]:
-    """By due date, or else by the day on which an assignment was first graded."""
+    """By due date, or else by the day on which an assignment was first graded. Make-ups last."""
 
     def when(name: str) -> tuple[str, str]:
         first = [a.received for a in Ledger(records.folder(course, name)).attempts[:1]] or [0]
@@ -35,7 +35,7 @@ def _in_order(course: Course) -> list[str]:
     names = class_data.graded(course)
     for name in set(names).difference(course.assignments):
         raise CourseError(f"{name} has been graded, but is no longer in source/; put it back.")
-    return sorted(names, key=when)
+    return sorted(names, key=lambda name: (bool(course.policy.rules(name).replaces), when(name)))
 
 
 def _write(data: ClassData) -> Written:
@@ -44,7 +44,7 @@ def _write(data: ClassData) -> Written:
         class_data.require_grades(course)
     for name in _in_order(course):
         binder = data.binder(prepare(course, name))
-        term.add(binder.assignment, students := standings(binder))
+        term.add(binder.assignment, students := standings(binder), binder.ledger.excused)
         remarks += go_out(binder, students)
     if count := sum(bool(line.waiting) for line in term.lines):
         remarks.append(f"{count} have totals that are held back; the last column says which.")

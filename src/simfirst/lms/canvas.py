@@ -1,6 +1,6 @@
 """Canvas: `sortablename[_LATE]_userid_attachmentid_filename`, and its exported gradebook."""
 
-from simfirst.lms.sheet import Sheet, number, plain
+from simfirst.lms.sheet import Sheet, amount, plain
 from simfirst.lms.system import System
 
 
@@ -14,6 +14,7 @@ class Canvas(System):
         r"(?:(?P<early>LATE_)?anon|(?P<name>[^/]*?)(?P<late>_(?i:late))?)"
         # A short number before two longer ones ends a group's name, as in `Lab_1_101_9001_`.
         r"_(?!\d_[1-9]\d+_[1-9]\d\d+_|\d\d_[1-9]\d\d+_[1-9]\d\d+_)"
+        r"(?!20\d\d_\d\d?_)"  # A date.
         r"(?P<id>(?(name)[1-9]\d*|[^\W_]+))_(?:(?P<serial>\d+)_|(?=(?:text|link)\.html$))(?=[^/]+$)"
     )
     is_flat = says_late = True
@@ -53,4 +54,4 @@ class Canvas(System):
         return at
 
     def maximum(self, sheet: Sheet, at: int) -> float | None:
-        return number(row[at]) if (row := _points_possible(sheet)) else None
+        return amount(row[at]) if (row := _points_possible(sheet)) else None

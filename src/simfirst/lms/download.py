@@ -18,9 +18,9 @@ from nbgrader.utils import parse_utc
 from simfirst.course import ipynb
 from simfirst.course.ipynb import Unusable
 from simfirst.errors import CourseError
-from simfirst.lms import gradescope
+from simfirst.lms import SYSTEMS, gradescope
 from simfirst.lms.labels import read_labels
-from simfirst.lms.system import Label
+from simfirst.lms.system import Label, System
 from simfirst.submissions.files import MAX_FILES, SECRET, TIMESTAMP, File, is_clutter, own_work
 
 MAX_ENTRIES = 1_000_000
@@ -69,6 +69,8 @@ class Upload:
     entries: list[Entry] = field(default_factory=list)
     stamps: dict[str, str] = field(default_factory=dict)
     is_stray: bool = False
+    is_clone: bool = False  # Of the edition.
+    login: str = ""  # If the student's name seems to end in one.
 
     @property
     def label(self) -> Label | None:
@@ -153,7 +155,7 @@ class _Reader:
     path: Path
     assignment: str
     assignments: list[str]
-    is_known: Callable[[str], bool]
+    find: Callable[[str], list[str]]
 
     def _is_wrapper(self, entries: list[Entry]) -> bool:
         """Whether one folder holds the students, and is not one student's own."""
@@ -161,7 +163,7 @@ class _Reader:
         if len(tops) != 1 or any(".ipynb" in entry.parts[0] for entry in entries):
             return False
         (top,) = tops
-        if self.is_known(top) or top in ("..", "/"):
+        if self.find(top) or top in ("..", "/"):
             return False
         inner = [entry.parts[1:] for entry in entries if entry.parts[0] == top]
         work = {parts[0] for parts in inner if _is_work(parts[-1]) and len(parts) > 1}
@@ -171,7 +173,7 @@ class _Reader:
         return (
             top in ("submitted", "submissions")
             or (gradescope.METADATA,) in inner
-            or any(len(name) > 2 and self.is_known(name) for name in work | loose)
+            or any(len(name) > 2 and self.find(name) for name in work | loose)
             or (not is_own and (is_compressed or (len(work) > 1 and not loose)))
         )
 
@@ -203,6 +205,11 @@ class _Reader:
             labels = read_labels(list(by_path), lambda name: by_path[name].text)
         return [labels.get("/".join((around, *entry.parts))) for entry in entries]
 
+    def _fits(self, label: Label, student: str) -> bool:
+        """An emailed `hw_3_2_final.ipynb` only looks like Canvas's."""
+        found = [*self.find(label.student), *self.find(label.name)]
+        return not SYSTEMS.get(label.lms, System()).is_flat or student in found
+
     def uploads(self, listing: Listing, student: str) -> list[Upload]:
         entries, folders = listing
         while not student and self._is_wrapper(entries):
@@ -211,12 +218,14 @@ class _Reader:
         if not student and any(e.parts[:2] == ("release", self.assignment) for e in entries):
             student = self.path.absolute().stem  # One clone of the edition.
         labels = self._labels(entries)
-        is_from_an_lms = any(labels)
         if student:
             if len({label.student for label in labels if label}) > 1:
                 raise CourseError(f"{self.path} is a whole class's work, not one student's.")
+            labels = [label if label and self._fits(label, student) else None for label in labels]
             entries, folders = [replace(e, parts=(student, *e.parts)) for e in entries], []
         uploads: dict[tuple[str, datetime | None], Upload] = {}
+        if not (is_from_an_lms := any(labels)):
+            _refuse_downloads(entries)
         for entry, label in zip(entries, labels):
             if (owner := label.student if label else self._owner(entry)) is not None:
                 key = as_id(owner), label.time if label else None
@@ -226,10 +235,29 @@ class _Reader:
                 upload.entries.append(replace(entry, label=label))
         for upload in uploads.values():
             _tidy(upload, self.assignment)
+        clones = [upload for upload in uploads.values() if upload.is_clone]
+        _find_logins(clones or [upload for upload in uploads.values() if not upload.label])
         empty = {as_id(parts[0]) for parts in folders if not is_from_an_lms}
         empty -= {student for student, _ in uploads}
         found = [*uploads.values(), *map(Upload, empty)]
         return sorted(found, key=lambda upload: (upload.student, str(upload.time)))
+
+
+def _refuse_downloads(entries: list[Entry]) -> None:
+    """A loose zip is taken for one student's, unless it holds a class."""
+    for entry in entries:
+        if len(entry.parts) == 1 and entry.path and zipfile.is_zipfile(entry.path):
+            with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(entry.path) as archive:
+                labels = read_labels(archive.namelist(), lambda name: "")
+                if len({label.student for label in labels.values()}) > 1:
+                    raise CourseError(f"{entry.path} is a download of its own; grade it by itself.")
+
+
+def _find_logins(uploads: list[Upload]) -> None:
+    """GitHub Classroom names each clone with the assignment's name, a hyphen and the login."""
+    start = os.path.commonprefix([upload.student for upload in uploads]).rpartition("-")[0]
+    for upload in uploads if start and (len(uploads) > 1 or uploads[0].is_clone) else ():
+        upload.login = upload.student.removeprefix(f"{start}-")
 
 
 def _is_work(name: str) -> bool:
@@ -244,6 +272,7 @@ def _tidy(upload: Upload, assignment: str) -> None:
         stamps += [_on_disk(file, (file.name,)) for file in beside if file.is_file()]
     upload.stamps = {entry.parts[-1]: entry.text for entry in stamps}
     is_own = own_work([entry.parts for entry in entries], assignment)
+    upload.is_clone = any(entry.parts[-3:-1] == ("release", assignment) for entry in entries)
     entries = [e for e in entries if is_own(e.parts) and e.parts[-1] not in upload.stamps]
     # A receipt alone is work typed into the LMS.
     upload.entries = [e for e in entries if not (e.label and e.label.is_receipt)] or entries
@@ -261,12 +290,12 @@ def opened(
     path: Path,
     assignment: str,
     assignments: list[str],
-    is_known: Callable[[str], bool] = lambda name: False,
+    find: Callable[[str], list[str]] = lambda name: [],
     student: str = "",
 ) -> Iterator[list[Upload]]:
     """The uploads in a zip, a folder or a single file. They can be read inside the block.
 
-    `is_known` tells whether a name is a student's. Given `student`, all of it is theirs.
+    `find` gives the students whom a name could mean. Given `student`, all of it is theirs.
     """
     if not path.exists():
         raise CourseError(f"There is no file or folder {path}.")
@@ -283,7 +312,7 @@ def opened(
             listing = [_on_disk(path, (path.name,))], []
         if len(listing[0]) > MAX_ENTRIES:
             raise CourseError(f"{path} holds over {MAX_ENTRIES:,} files, which is the limit.")
-        uploads = _Reader(path, assignment, assignments, is_known).uploads(listing, student)
+        uploads = _Reader(path, assignment, assignments, find).uploads(listing, student)
         if not uploads:
             raise CourseError(f"{path} holds no notebook, and no folder for any student.")
         yield uploads

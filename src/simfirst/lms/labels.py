@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
@@ -47,9 +48,12 @@ def read_labels(paths: Sequence[str], read: Callable[[str], str]) -> dict[str, L
     for system in SYSTEMS.values():
         pattern = re.compile(rf"(?<![^/]){system.file_name}")
         matches = {path: match for path in paths if (match := pattern.search(path))}
-        folders = {path[: match.start()].replace("../", "") for path, match in matches.items()}
-        # One student's own folder may hold a file that once came from an LMS.
-        if 2 * len(matches) < len(paths) or (system.is_flat and len(folders) > 1):
+        folders = defaultdict(set)
+        for path, match in matches.items():
+            folders[path[: match.start()].replace("../", "")].add(match["id"])
+        # A student's own folder may hold a file that once came from an LMS. A section's has many.
+        are_students = len(folders) > 1 and all(len(ids) == 1 for ids in folders.values())
+        if 2 * len(matches) < len(paths) or (system.is_flat and are_students):
             continue
         for id_group in system.id_groups:
             labels = {path: _label(system, match, id_group) for path, match in matches.items()}

@@ -3,7 +3,7 @@
 import re
 
 from simfirst.errors import CourseError
-from simfirst.lms.sheet import Sheet, number, plain
+from simfirst.lms.sheet import Sheet, amount, plain
 from simfirst.lms.system import System
 
 _SECONDS = {"year": 365 * 86_400, "day": 86_400, "hour": 3600, "min": 60, "sec": 1}
@@ -46,7 +46,7 @@ class Moodle(System):
     def maximum(self, sheet: Sheet, at: int) -> float | None:
         if "scale" in map(plain, sheet.header):
             raise CourseError(f"{sheet.name} is graded on a scale; set it to points in Moodle.")
-        return number("".join(sheet.rows[0][at + 1 : at + 2]))
+        return amount("".join(sheet.rows[0][at + 1 : at + 2]))
 
     def comment_column(self, sheet: Sheet, grades: int) -> int | None:
         return sheet.column("feedbackcomments")

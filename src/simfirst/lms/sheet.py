@@ -50,6 +50,11 @@ def number(text: str) -> float | None:
     return float(text.replace(",", ".")) if re.fullmatch(r"\s*\d+([.,]\d+)?\s*", text) else None
 
 
+def amount(text: str) -> float | None:
+    """A column's maximum. Three digits after a separator are thousands, as in 1,000."""
+    return number(re.sub(r"(?<=\d)[.,\s](?=\d{3}(?:[.,\s]|$))", "", text.strip()))
+
+
 @dataclass
 class Sheet:
     name: str

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
-from simfirst.lms.sheet import Sheet, number, plain
+from simfirst.lms.sheet import Sheet, amount, plain
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class System:
 
     def maximum(self, sheet: Sheet, at: int) -> float | None:
         match = re.fullmatch(self.grade_heading, sheet.header[at], re.IGNORECASE)
-        return number(match["most"] or "") if match else None
+        return amount(match["most"] or "") if match else None
 
     def comment_column(self, sheet: Sheet, grades: int) -> int | None:
         return None

@@ -29,13 +29,14 @@ Task = tuple[str, Standing]  # A question, or `DOUBT`, and whose answer to it.
 
 
 def _question(assignment: Assignment, key: str) -> dict[str, Any]:
-    """The rubric's items are scaled, should the question's points have been changed."""
+    """Items that add up are scaled, should the points have been changed. Levels are not."""
     question, beside = assignment.questions[key], assignment.files
     original = assignment.part(question.part).originals.get(question.answer, "")
     model, rubric = model_and_rubric(original, "code" if question.is_code else "markdown")
     listed = [(float(points), text) for points, text in _ITEM.findall(rubric)]
     listed = listed if len(listed) <= RUBRIC_KEYS else []
-    scale = question.points / (sum(points for points, _ in listed) or 1)
+    worth = [points for points, _ in listed]
+    scale = 1 if question.points in worth else question.points / (sum(worth) or 1)
     shown = prose.code(model) if question.is_code else prose.instructors(model, beside)
     return {
         "title": f"{question.part}, " * (len(assignment.parts) > 1) + question.title,
@@ -66,7 +67,7 @@ def _tasks(binder: Binder, students: list[Standing], everything: bool) -> list[T
         if keys := list(_to_mark(student, everything)):
             record = student.record
             wanted |= {(key, record.attempt): student for key in keys}
-            keys += [TOTAL] if DOUBT in keys else []
+            keys += [TOTAL] if DOUBT in keys else []  # It has the version of a doubt's attempts.
             binder.ledger.shown[record.student] = {
                 k: v for k, v in record.versions.items() if k in keys
             }

@@ -76,7 +76,7 @@ class Work:
         return self._names.sub("[name]", text)
 
     def _field(self, key: str, most: float, label: str = "Points") -> dict[str, Any]:
-        code = mark_files.code(self._record, DOUBT if key == DAYS_LATE else key)
+        code = mark_files.code(self._record, key)
         return {"student": code, "question": key, "most": most, "label": label}
 
     def _other_files(self) -> list[dict[str, Any]]:
@@ -119,11 +119,13 @@ class Work:
     def doubt(self) -> dict[str, Any]:
         record, assignment, hide = self._record, self._binder.assignment, self._hide
         lost = {k: v for k, v in record.verdicts.items() if v["score"] < v["points"]}
-        fields = [self._field(DOUBT, 0)] if record.tests and self._student.is_in_doubt else []
+        # Accepting must not waive a penalty, so lateness is settled first and by itself.
+        is_late = NOT_KNOWN in record.doubts
+        fields = [self._field(DOUBT, 0)] if record.tests and not is_late else []
         for key in filter(assignment.tests.__contains__, lost):
             label = f"{key} (the check gave {lost[key]['score']:g})"
             fields.append(self._field(key, assignment.tests[key].points, label))
-        if NOT_KNOWN in record.doubts:
+        if is_late:
             fields.append(self._field(DAYS_LATE, mark_files.MOST_DAYS, "Days late"))
         fields.append(self._field(TOTAL, assignment.all_points, "Total by hand"))
 

@@ -92,6 +92,11 @@ def _evidence(surprises: list[sparse.coo_array], orders: list[np.ndarray]) -> np
     return np.bincount(places, weights, size * size).reshape(size, size)
 
 
+def _are_partners(one: Standing, other: Standing) -> bool:
+    both = ((one, other), (other, one))
+    return any(a.attempt and b.person.id in a.attempt.partners for a, b in both)
+
+
 def similar_pairs(assignment: Assignment, students: list[Standing]) -> list[Pair]:
     """The most striking first. Partners in a group have one attempt, and count as one."""
     works = list({s.record.attempt: s for s in students if s.record.answers}.values())
@@ -117,6 +122,7 @@ def similar_pairs(assignment: Assignment, students: list[Standing]) -> list[Pair
     by_chance = max(_evidence(surprises, orders).max() for orders in shuffles)
     evidence = _evidence(surprises, [np.arange(size)] * len(questions))
     found = np.argwhere((evidence > by_chance + 1e-6) | np.triu(is_telling)).tolist()
+    found = [pair for pair in found if not _are_partners(works[pair[0]], works[pair[1]])]
     found = sorted(found, key=lambda pair: -evidence[*pair])[:MOST_PAIRS]
     tables = [each.tocsr() for each in surprises] if found else []
     return [

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from simfirst.course.assignment import Assignment
+from simfirst.course.policy import full_names
 from simfirst.gradebook.people import People, Person
 from simfirst.gradebook.standing import Hold, Standing
 from simfirst.reports import pages
@@ -37,6 +38,9 @@ class Result:
         verdicts = student.record.verdicts.items()
         named = {v["mistake"]: (key, v["message"]) for key, v in verdicts if v["mistake"]}
         return cls(student.total, percent, student.hold, student.is_overdue, named)
+
+
+_EXCUSED = Result(None, None, Hold.EXCUSED, False, {})
 
 
 @dataclass
@@ -98,12 +102,19 @@ class Term:
         self.points: dict[str, float] = {}
         self.weights: dict[str, float] = {}
 
-    def add(self, assignment: Assignment, students: list[Standing]) -> None:
-        self.points[assignment.name] = assignment.all_points
-        self.weights[assignment.name] = assignment.rules.weight
+    def add(self, assignment: Assignment, students: list[Standing], excused: list[str]) -> None:
+        """`excused` are those whom the LMS has excused. A make-up comes after what it replaces."""
+        name, rules = assignment.name, assignment.rules
+        self.points[name] = assignment.all_points
+        replaced = full_names(rules.replaces, list(self.weights))[:1] if rules.replaces else []
+        self.weights[name] = self.weights[replaced[0]] if replaced else rules.weight
         for student in students:
             line = self._lines.setdefault(student.person.id, Line(student.person))
-            line.results[assignment.name] = Result.of(student, assignment)
+            if student.person.id in excused:
+                line.results[name] = _EXCUSED
+            elif not (rules.replaces and student.hold is Hold.MISSING):
+                line.results[name] = Result.of(student, assignment)
+                line.results |= dict.fromkeys(replaced, _EXCUSED)
 
     @property
     def lines(self) -> list[Line]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from simfirst.errors import CourseError
 from simfirst.gradebook import roster
 from simfirst.gradebook.binder import Binder
+from simfirst.gradebook.people import Person
 from simfirst.gradebook.standing import Hold, Standing
 from simfirst.lms import sheet as sheets
 from simfirst.lms.sheet import Sheet, plain
@@ -21,6 +22,9 @@ _EMPTY, _EXCUSED = ("", "needsgrading", "inprogress"), ("ex", "excused", "exempt
 _OUR_COMMENT = re.compile(r"(<p>)?[\d.]+ of [\d.]+ points\. See your feedback page\.(</p>)?")
 
 
+Rows = dict[Person, list[str]]
+
+
 @dataclass
 class Upload:
     """Sections that are separate courses in the LMS have a sheet each."""
@@ -29,28 +33,28 @@ class Upload:
     remarks: list[str] = field(default_factory=list)
 
 
-def _afresh(system: System, binder: Binder, students: list[Standing]) -> Sheet:
+def _afresh(system: System, binder: Binder, students: list[Standing]) -> tuple[Sheet, Rows]:
     """The least that the LMS accepts, where its own ids are known."""
-    names: dict[str, str] = {}
+    known: dict[str, Person] = {}
     for student in students:
         attempts, person = binder.owned.get(student.person.id, []), student.person
         ids = [
             a.came_as
             for a in attempts
-            if a.lms == system.name != "brightspace" and a.students == [person.id]
+            if a.lms == system.name != "brightspace" and a.students == [person.id] and not a.by_hand
         ]
         if system.name != "moodle":
             ids = person.ids.get(system.id_kind, []) or ids
         if system.id_kind == "login" and not (ids or person.ids):
             ids = [person.id]
-        names |= {id: person.name for id in ids[-1:] if system.id_kind == "login" or id.isdigit()}
-    if not names:
+        known |= {id: person for id in ids[-1:] if system.id_kind == "login" or id.isdigit()}
+    if not known:
         raise CourseError(
             f"{system.name.capitalize()} needs its own ids for these students; export its "
             "gradebook as CSV, with names, and pass that as --roster."
         )
-    header, *rows = system.least_sheet(names)
-    return Sheet(_AFRESH, header, rows)
+    header, *rows = system.least_sheet({id: person.name for id, person in known.items()})
+    return Sheet(_AFRESH, header, rows), dict(zip(known.values(), rows))
 
 
 def _carries_the_name(title: str, assignment: str) -> bool:
@@ -97,6 +101,7 @@ class _Filler:
             if s.total is not None or is_told and s.hold is Hold.EXCUSED
         }
         self.filled: list[str] = []
+        self.seen: set[Person] = set()
 
     def _maximum(self, sheet: Sheet, at: int) -> float:
         theirs, ours = self.system.maximum(sheet, at), self.binder.assignment.all_points
@@ -128,15 +133,20 @@ class _Filler:
         self.filled.append(system.column_id(sheet.header[at]) or plain(title))
         return at, most
 
-    def fill(self, sheet: Sheet) -> None:
-        placed = {}
-        for listed in roster.rows(sheet):
-            found = self.binder.people.by_ids_of(listed)
-            if len(found) == 1 and found[0] in self.unplaced:
-                placed[found[0]] = listed.cells
-        if self.upload.sheets and all(person.left for person in placed):
+    def rows_of(self, sheet: Sheet) -> Rows:
+        found = ((self.binder.people.by_ids_of(row), row.cells) for row in roster.rows(sheet))
+        return {people[0]: cells for people, cells in found if len(people) == 1}
+
+    def fill(self, sheet: Sheet, listed: Rows) -> None:
+        placed = {person: row for person, row in listed.items() if person in self.unplaced}
+        # An older sheet that shares people with a newer one is the same section's.
+        if self.upload.sheets and (self.seen & listed.keys() or all(p.left for p in placed)):
             return
+        self.seen |= listed.keys()
         (at, theirs), ours = self._grade_column(sheet), self.binder.assignment.all_points
+        excused = (person.id for person, row in listed.items() if plain(row[at]) in _EXCUSED)
+        others = set(self.binder.ledger.excused).difference(person.id for person in listed)
+        self.binder.ledger.excused = sorted({*others, *excused})
         rows, comments = [], self.system.comment_column(sheet, at)
         for person, row in placed.items():
             total = self.unplaced.pop(person).total
@@ -173,13 +183,16 @@ def fill(
 
     for sheet in filter(is_of_use, given):
         try:
-            filler.fill(sheet)
+            filler.fill(sheet, filler.rows_of(sheet))
         except CourseError as error:
             if not upload.sheets:
                 raise
             upload.remarks.append(str(error))
     if not upload.sheets:
-        filler.fill(_afresh(system, binder, students))
+        filler.fill(*_afresh(system, binder, students))
+        upload.remarks.append(
+            f"The totals are out of {binder.assignment.all_points:g}, and the column must be too."
+        )
     unlisted = (person.who for person in filler.unplaced if not person.left)
     upload.remarks += [f"Enter by hand: {who}, whom the sheet does not list." for who in unlisted]
     upload.remarks = _distinct([*upload.remarks, system.advice])

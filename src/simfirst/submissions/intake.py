@@ -151,6 +151,12 @@ def _sorted_out(
     return copies, others, damaged
 
 
+def is_another(files: Sequence[File], assignment: Assignment) -> bool:
+    """Whether there is a sound notebook among them, and none is this assignment's."""
+    copies, others, _ = _sorted_out(files, assignment)
+    return not copies and any(file.name.endswith(".ipynb") for file in others)
+
+
 def choose(files: Sequence[File], assignment: Assignment) -> Chosen:
     """From the files of all of one student's attempts. Raises `Unusable` if none can be graded."""
     copies, others, damaged = _sorted_out(files, assignment)

@@ -90,7 +90,7 @@ function pointsBox(field) {
     input.ariaInvalid = String(!isValid);
     set(field, { points: isValid ? text : "", ticks: [] });
     // Whoever changes a score has settled the doubt about it.
-    if (accepting() && text && isValid && field.question !== "days late") set(accepting(), { points: "ok" });
+    if (accepting() && text && isValid) set(accepting(), { points: "ok" });
   };
   label.append(`${field.label} `, input, field.question === "days late" ? "" : ` of ${field.most}`);
   return label;
