@@ -25,6 +25,8 @@ def main() -> None:
     # Loading the libraries makes millions of lasting objects, which the collector keeps visiting.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # jsonschema would build its grammar of IRIs, which no notebook needs, and do without otherwise.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app()
