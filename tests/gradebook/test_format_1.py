@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from assignments import ROOT
-from classroom import CHAPTER, cell, command, edit_source, files_in, graded_from, rows
+from classroom import CHAPTER, cell, command, edit_source, files_in, graded_from, rows, written
 from simfirst.course.folder import Course
 from simfirst.errors import CourseError
 from simfirst.gradebook import class_data, migration, records
@@ -86,6 +86,12 @@ def test_its_notebooks_grade_again_and_keep_their_marks_and_files(course):
     assert graded["102"].verdicts["loss"]["mistake"] and graded["101"].format == records.FORMAT
     assert grades(export(course, CHAPTER).grades) == before
     assert len(kept) == 4 and all(path.read_bytes() == content for path, content in kept.items())
+
+
+def test_a_file_that_was_replaced_before_the_upgrade_does_not_come_back(course):
+    (earlier,) = records.folder(course, CHAPTER, "101").glob("*.ipynb")
+    old = written(course.root / "onesim_101_1_hw.ipynb", earlier.read_bytes())
+    assert graded_from(course, old)["101"].attempt == 2
 
 
 def test_a_total_does_not_stand_once_its_test_is_worth_more(tmp_path):

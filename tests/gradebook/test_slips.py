@@ -113,6 +113,7 @@ def test_a_wrong_student_is_mended_by_naming_the_right_one_and_no_total_is_lost(
     for student in ("jdoe", "epoe", "rroe"):
         graded = grade(listed, emailed, student=student)
     assert "was Doe, Jane (101)'s before" in graded["102"].notes[0]
+    assert list(grade(listed, emailed)) == ["102"]
     assert totals(listed) == {"101": "6", "102": "2", "103": "9"}
     changes.enrol(listed, same=("rroe", "epoe"))
     assert "also a total of 9" in grade(listed, None)["102"].notes[0]

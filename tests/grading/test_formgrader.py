@@ -65,6 +65,7 @@ def test_a_mark_entered_in_the_formgrader_reaches_the_export_and_the_feedback(ch
         unreadable = book.find_submission_notebook(CHAPTER, CHAPTER, "cy").id
     page.goto(f"{jupyterlab.origin}/formgrader/submissions/{unreadable}/")
     expect(page.get_by_text("is a PDF, not a notebook")).to_be_visible()
+    expect(page.locator("#why_robust.needs_manual_grade")).to_be_visible(timeout=PATIENCE * 1000)
     page.fill("#why_robust", "1")
     with page.expect_response(lambda response: response.request.method == "PUT"):
         page.locator("#why_robust").blur()

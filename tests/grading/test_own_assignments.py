@@ -50,7 +50,10 @@ def test_an_exam_from_two_chapters_releases_checks_and_grades(tmp_path):
     assert (ann["status"], ann["score"], len(ann["exercises"])) == ("graded", most, 3)
 
 
-@pytest.mark.parametrize("chapter", CHAPTERS)
+@pytest.mark.parametrize(
+    "chapter",
+    [pytest.param(c, marks=pytest.mark.slow if n % 5 else ()) for n, c in enumerate(CHAPTERS)],
+)
 def test_any_question_can_stand_alone_with_the_cells_that_it_needs(tmp_path, chapter):
     course, source = make_course(tmp_path, chapter), read("source", chapter)
     everything = set().union(

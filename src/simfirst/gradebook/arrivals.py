@@ -19,11 +19,8 @@ from simfirst.submissions.files import SECRET, TIMESTAMP, File
 def _attempt(upload: Upload, files: list[File], source: str) -> Attempt:
     """Its number and its students are yet to be found."""
     attempt = Attempt(0, [], [*map(describe, files)], time.time(), source=source)
-    attempt.came_as, attempt.is_stray, attempt.stamps = (
-        upload.student,
-        upload.is_stray,
-        upload.stamps,
-    )
+    attempt.came_as, attempt.is_stray = upload.student, upload.is_stray
+    attempt.stamps = upload.stamps
     attempt.time = upload.time.isoformat() if upload.time else ""
     if label := upload.label:
         attempt.lms, attempt.prefix, attempt.file = label.lms, label.prefix, label.file
@@ -104,20 +101,19 @@ class Arrivals:
         own = [old for old in self._by_student[new.students[0]] if new.students[0] in old.students]
         # An LMS's upload is an emailed file again only if nothing has come between them.
         options = [old for old in own if old is own[-1] or bool(old.lms) >= bool(new.lms)]
-        for old in self._ledger.attempts if is_told else ():
-            same = (
-                old.source == new.source
-                if old.by_hand
-                else Path(old.source).name == Path(new.source).name
-            )
-            options += [old] if same and not old.lms else []
+        if is_told:  # A file that was given to whomever its name suggested.
+            guessed = (old for old in self._ledger.attempts if not (old.by_hand or old.lms))
+            options += [old for old in guessed if Path(old.source).name == Path(new.source).name]
         return next((old for old in options if _is_again(new, old)), None)
 
     def _take(self, upload: Upload, source: Path, told: Person | None) -> list[str]:
         files = upload.files()
         new = _attempt(upload, files, str(source.resolve()))
-        again = (old for old in self._by_source[new.lms, new.came_as] if _is_again(new, old))
-        if not (old := next(again, None)):
+        earlier = self._by_source[new.lms, new.came_as]
+        if told or [entry.path for entry in upload.entries] == [source]:  # Under whatever name.
+            emailed = (old for old in self._ledger.attempts if not old.lms)
+            earlier = [*earlier, *(old for old in emailed if old.source == new.source)]
+        if not (old := next((old for old in earlier if _is_again(new, old)), None)):
             new.by_hand = bool(told)
             new.students = [told.id] if told else self._students(new, upload)
             old = self._seen(new, bool(told))
@@ -126,7 +122,7 @@ class Arrivals:
                 self._from_submitted(student, self._people.by_id[student])
             return self._add(new, files).students
         if told and told.id not in old.students:
-            old.students, old.partners, old.by_hand, old.chosen_over = [told.id], [], True, 0
+            old.give_to([told.id])
         elif new.lms == "gradescope" and not old.by_hand:  # Partners can be added later.
             old.students = self._students(new, upload)
         if new.lms and not old.lms:  # Work that came in time stays in time, and can be returned.

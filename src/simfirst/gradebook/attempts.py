@@ -69,6 +69,10 @@ class Attempt:
         moment = self.time and f"{Rules().in_utc(datetime.fromisoformat(self.time))} UTC"
         return self.stamps.get(TIMESTAMP, moment) if moment else ""
 
+    def give_to(self, students: list[str]) -> None:
+        self.students, self.partners = students, []
+        self.by_hand, self.withdrawn, self.chosen_over = True, False, 0
+
     def handed_in(self, rules: Rules) -> datetime | None:
         """In UTC."""
         text = self.told_time or self.time

@@ -174,10 +174,12 @@ def read_times(binder: Binder, sheet: Sheet) -> None:
             raise CourseError(
                 f"The times need a due date for {binder.assignment.name} in course.toml."
             )
-        *earlier, attempt = binder.live.get(found[0].id) or [None]  # type: ignore[list-item]
-        if attempt and days:
+        if not (attempts := binder.live.get(found[0].id)):
+            continue
+        *earlier, attempt = attempts
+        if days:
             attempt.told_seconds = (number(days) or 0) * DAY
-        elif attempt:
+        else:
             moment = _moment(time, where)
             # The same file may be given again, after a new upload that it knows nothing of.
             if moment.isoformat() not in [each.told_time for each in earlier]:

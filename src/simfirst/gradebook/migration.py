@@ -111,7 +111,9 @@ def _assignment(course: Course, book: Gradebook, people: People, kept: Path) -> 
         person.name = person.name or fields["name"]
         attempts, record = _attempts(course, kept / id, ledger, person.id), _record(fields)
         last = attempts[-1]
-        last.lms, last.prefix, last.late = lms, fields["prefix"], fields["late"]
+        for attempt in attempts:  # So that an old download is known again.
+            attempt.lms = lms
+        last.prefix, last.late = fields["prefix"], fields["late"]
         last.exported = EARLIER_RELEASE
         ledger.choose(last)
         record.attempt = last.number

@@ -124,10 +124,9 @@ def doubts(
         )
     for other in people.named(person.name) if person.listed else ():
         # Lists of one kind tell their namesakes apart. Two kinds may have two ids for one person.
-        if other is not person and people.is_in_class(other) and {*other.ids} != {*person.ids}:
-            found += [f"Another list has this name too. Is it {other.who}?"] * (
-                other.id not in handed_in
-            )
+        is_absent = other.id not in handed_in and people.is_in_class(other)
+        if is_absent and {*other.ids} != {*person.ids}:
+            found.append(f"Another list has this name too. Is it {other.who}?")
     if size > 1 and len(attempt.students) == 1 and person.id in attempt.students:
         named, unknown = _collaborators(attempt, people)
         found += [

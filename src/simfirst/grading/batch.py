@@ -128,10 +128,8 @@ def grade_stored(
     def is_due(student: str) -> bool:
         if not binder.is_graded(student) or student not in saved:
             return True
-        record, folder = (
-            binder.records[student],
-            course.folder("autograded", binder.assignment.name, student),
-        )
+        record = binder.records[student]
+        folder = course.folder("autograded", binder.assignment.name, student)
         return student in again and (
             force
             or record.try_again

@@ -112,14 +112,8 @@ def attempts(
                     f"Attempt {number} is not {student}'s; N counts across the class."
                 )
         if give:
-            attempt = binder.ledger[give[0]]
-            attempt.students = [data.people.one(each).id for each in give[1].split("+")]
-            attempt.partners, attempt.by_hand, attempt.withdrawn, attempt.chosen_over = (
-                [],
-                True,
-                False,
-                0,
-            )
+            students = [data.people.one(each).id for each in give[1].split("+")]
+            binder.ledger[give[0]].give_to(students)
         if use:
             binder.ledger.choose(binder.ledger[use])
         if withdraw:

@@ -10,28 +10,27 @@ from simfirst.files import write_notebook, write_whole
 from simfirst.gradebook.binder import Binder
 from simfirst.gradebook.records import Record
 from simfirst.lms import download
-from simfirst.submissions.files import TIMESTAMP
+from simfirst.submissions.files import TIMESTAMP, File
 from simfirst.submissions.intake import Chosen
 
 _BAD_NAMES = (errno.ENAMETOOLONG, errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.EINVAL)
 
 
+def _contents(files: list[File]) -> set[bytes]:
+    return {file.content for file in files}
+
+
 def write_submitted(binder: Binder, record: Record, chosen: Chosen | None) -> None:
     """A folder that holds this very attempt, or anything that is no attempt's, is left alone."""
     ledger, name = binder.ledger, binder.assignment.name
-    attempt, folder = (
-        ledger[record.attempt],
-        binder.course.folder("submitted", name, record.student),
-    )
+    attempt = ledger[record.attempt]
+    folder = binder.course.folder("submitted", name, record.student)
     present = download.in_submitted(folder, record.student).files()
     own = ledger.files([attempt]) if present or not chosen else []
-    if (
-        present
-        and attempt.source == "submitted"
-        and {f.content for f in present} == {f.content for f in own}
+    is_the_original = attempt.source == "submitted" and _contents(present) == _contents(own)
+    if present and (
+        is_the_original or not ledger.holds(present, binder.ever(record.student), name)
     ):
-        return
-    if present and not ledger.holds(present, binder.ever(record.student), name):
         return
     wanted = {file.path.name: file.content for file in own if not (chosen or file.refusal)}
     for part, copy in chosen.copies.items() if chosen else ():
@@ -40,9 +39,8 @@ def write_submitted(binder: Binder, record: Record, chosen: Chosen | None) -> No
         wanted[f"{part}.ipynb"] = copy.file.content
     stamps = attempt.stamps | {TIMESTAMP: attempt.timestamp}
     shutil.rmtree(folder, ignore_errors=True)
-    for path, content in (
-        wanted | {n: text.encode() for n, text in stamps.items() if text}
-    ).items():
+    wanted |= {name: text.encode() for name, text in stamps.items() if text}
+    for path, content in wanted.items():
         try:
             write_whole(folder / path, content)
         except OSError as error:
