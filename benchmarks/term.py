@@ -6,6 +6,7 @@ Twenty submissions of chapter 03 are really graded. Their results are stored for
 assignment, with each student's answers drawn afresh from the tested ones, and two essays to mark.
 """
 
+import os
 import random
 import shutil
 import sys
@@ -78,6 +79,7 @@ def seconds_to_open(page: Path) -> float:
 
 def main(folder: Path, size: int, weeks: int) -> None:
     course = simulate_term(folder, size, weeks)
+    os.sync()  # Or the commands are timed while the disk is still taking the class.
     last = course.assignments[-1]
     (marks := folder / "marks.csv").write_text("student,question,points\ns0000,why_robust,2\n")
     commands: list[list[object]] = [

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -16,6 +18,7 @@ from simfirst.submissions.findings import Finding, doubt
 Status = Literal["graded", "repaired", "attention", "missing"]
 
 FORMAT = 2  # Of all the class data.
+_READERS = 8
 
 
 @dataclass
@@ -118,8 +121,17 @@ def load(course: Course, assignment: str, student: str) -> Record | None:
 
 
 def load_all(course: Course, assignment: str) -> dict[str, Record]:
-    paths = folder(course, assignment).glob("*/record.json")
-    return {path.parent.name: _read(path) for path in paths}
+    """Several at once, since a term's thousands of files are slow to come from a cold disk."""
+    parent = folder(course, assignment)
+    students = [name for name in os.listdir(parent) if name[0] != "."] if parent.is_dir() else []
+
+    def read(share: list[str]) -> list[Record]:
+        paths = (Path(f"{parent}/{student}/record.json") for student in share)
+        return [_read(path) for path in paths if path.exists()]
+
+    with ThreadPoolExecutor(_READERS) as pool:
+        shares = pool.map(read, (students[at::_READERS] for at in range(_READERS)))
+        return {record.student: record for share in shares for record in share}
 
 
 def save(course: Course, assignment: str, record: Record) -> None:

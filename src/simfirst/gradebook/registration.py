@@ -3,8 +3,9 @@
 from typing import Any
 
 from nbformat import NotebookNode
-from nbgrader.api import Comment, Grade, Gradebook, MissingEntry
+from nbgrader.api import Comment, Grade, Gradebook, MissingEntry, SubmittedNotebook
 from nbgrader.preprocessors import SaveCells
+from sqlalchemy import select
 
 from simfirst.course.assignment import Assignment
 from simfirst.course.folder import SILENT, Course
@@ -56,20 +57,13 @@ class SaveCellsKeepingMarks(SaveCells):
             save = getattr(self.gradebook, f"update_or_create_{kind}_cell")
             for name, details in getattr(self, f"new_{kind}_cells").items():
                 save(name, self.notebook_id, self.assignment_id, **details)
-        for table, rows, holders in [
-            (Grade, "grades", [*stored.grade_cells, *stored.task_cells]),
-            (Comment, "comments", [*stored.solution_cells, *stored.task_cells]),
-        ]:
-            for submission in stored.submissions:
-                present = {row.cell_id for row in getattr(submission, rows)}
-                self.gradebook.db.add_all(
-                    [
-                        table(cell_id=c.id, notebook=submission)
-                        for c in holders
-                        if c.id not in present and c.name != TOTAL_CELL
-                    ]
-                )
-        self.gradebook.db.commit()
+        db = self.gradebook.db
+        copies = set(db.scalars(select(SubmittedNotebook.id).filter_by(notebook_id=stored.id)))
+        for table, holders in [(Grade, stored.grade_cells), (Comment, stored.solution_cells)]:
+            for cell in (c for c in (*holders, *stored.task_cells) if c.name != TOTAL_CELL):
+                present = db.scalars(select(table.notebook_id).filter_by(cell_id=cell.id))
+                db.add_all(table(cell_id=cell.id, notebook_id=id) for id in copies - set(present))
+        db.commit()
 
 
 def register(course: Course, book: Gradebook, assignment: Assignment) -> None:

@@ -3,6 +3,7 @@
 It uses nbgrader's tables, and not its objects, which take a minute to load for a large term.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
@@ -97,9 +98,10 @@ class Grades:
         """Of one student, or of all."""
         columns = _SUBMISSION.c["student_id", "timestamp", "extension"].values()
         columns += _COPY.c["id", "flagged", "late_submission_penalty"].values()
-        query = (
-            select(*columns).join_from(_SUBMISSION, _COPY, isouter=True).where(*self._of(student))
-        )
+        # The copies are indexed by their notebook first, so it must be named.
+        is_its = _COPY.c.notebook_id.in_(self._notebooks.values())
+        joined = _SUBMISSION.outerjoin(_COPY, is_its & (_COPY.c.assignment_id == _SUBMISSION.c.id))
+        query = select(*columns).select_from(joined).where(*self._of(student))
         found: dict[str, Saved] = {}
         owners = {}
         for id, timestamp, extension, copy, flagged, penalty in self._db.execute(query):
@@ -107,25 +109,25 @@ class Grades:
             saved.flagged |= bool(flagged)
             saved.penalty = saved.penalty if penalty is None else (saved.penalty or 0) + penalty
 
-        def rows(table: Any, place: int, *names: str) -> Any:
-            keys = {places[place]: key for key, places in self._places.items()}
-            mine = [table.c.notebook_id.in_(owners)] if student else []
-            query = select(table.c[("notebook_id", "cell_id", *names)]).where(
-                table.c.cell_id.in_(keys), *mine
-            )
-            return (
-                (owners[row[0]], keys[row[1]], row[2:])
-                for row in self._db.execute(query)
-                if row[0] in owners
-            )
-
-        scores = "auto_score", "manual_score", "extra_credit", "needs_manual_grade"
-        for saved, key, values in rows(_GRADE, 1, *scores):
-            saved.marks[key] = Mark(*values)
-        for saved, key, (comment,) in rows(_COMMENT, 2, "manual_comment"):
-            if comment and key in saved.marks:
-                saved.marks[key].comment = comment
+        mine = list(owners) if student else None
+        keys = {cell: key for key, (_, cell, _) in self._places.items()}
+        scores = _GRADE.c["auto_score", "manual_score", "extra_credit", "needs_manual_grade"]
+        for copy, cell, auto, manual, extra, waits in self._rows(_GRADE, keys, mine, scores):
+            if copy in owners:
+                owners[copy].marks[keys[cell]] = Mark(auto, manual, extra, waits)
+        keys = {cell: key for key, (_, _, cell) in self._places.items()}
+        text = _COMMENT.c.manual_comment
+        for copy, cell, comment in self._rows(_COMMENT, keys, mine, text, text != ""):
+            if copy in owners and keys[cell] in owners[copy].marks:
+                owners[copy].marks[keys[cell]].comment = comment
         return found
+
+    def _rows(
+        self, table: Any, cells: Iterable[str], copies: list[str] | None, wanted: Any, *where: Any
+    ) -> Any:
+        query = select(table.c.notebook_id, table.c.cell_id, wanted).where(*where)
+        query = query if copies is None else query.where(table.c.notebook_id.in_(copies))
+        return self._db.connection().execute(query.where(table.c.cell_id.in_(cells))).all()
 
     def _put(self, table: Any, key: dict[str, Any], **values: Any) -> str:
         """Change the row with this key, or add it. Returns its id."""
