@@ -1,6 +1,7 @@
 """The instructor's commands, in the order of a term."""
 
 import contextlib
+import gc
 import importlib.util
 import json
 from pathlib import Path
@@ -265,6 +266,7 @@ def solutions(name: Name) -> None:
 @app.command()
 def term() -> None:
     """Write the term's gradebook, and a page on who is falling behind."""
+    gc.disable()  # Each assignment's objects are freed as it ends, and collecting finds no more.
     _term(open_course())
 
 

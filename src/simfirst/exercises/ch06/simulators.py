@@ -9,6 +9,7 @@ from numpy.random import Generator
 from simfirst.checks import (
     Answer,
     Array,
+    Cause,
     Earned,
     Mistake,
     NotYet,
@@ -188,7 +189,8 @@ def _expect_small_effects(answer: Answer, rng: Generator, *, in_order: bool) -> 
     )
 
     def picks_the_direct_path(failure: NotYet) -> bool:
-        is_direct = failure.result is not None and agrees(failure.result, t)
+        is_number = failure.result is not None and failure.cause is not Cause.FORM
+        is_direct = is_number and agrees(failure.result, t)
         return is_direct and passes(expect, {(x, k): p, (k, y): q}, (x, y), p * q)
 
     with diagnosed(one, name="one-path", when=picks_the_direct_path):
