@@ -121,6 +121,10 @@ class People:
             raise CourseError(f"{text} is not in the class; `simfirst roster` lists who is.")
         return found[0]
 
+    def one_or_new(self, text: str) -> Person:
+        """Only a roster can show that an unknown id is a slip."""
+        return self.one(text) if self.sheets or self.find(text) else self.add(text)
+
     def current(self, id: str) -> str:
         while id in self.merged:
             id = self.merged[id]

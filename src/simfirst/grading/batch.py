@@ -203,10 +203,7 @@ def grade(
         grader = Grader(course, assignment, [path] if path else [], processes)
         before = set(people)
         newcomers = {person for _, person in data.enrol(roster, name)} - before if roster else set()
-        told = None
-        if student:
-            is_new = not (people.sheets or people.find(student))
-            told = people.add(student) if is_new else people.one(student)
+        told = people.one_or_new(student) if student else None
         people.save()
         binder = data.binder(assignment, registering=True)
         given = {told.id} if told else set(binder.live)

@@ -84,8 +84,7 @@ def extend(course: Course, name: str, student: str, days: float) -> tuple[Person
     """It takes the place of an earlier extension. Returns the standing, if work has come in."""
     assignment = prepare(course, name)
     with class_data.opened(course) as data:
-        is_new = not (data.people.sheets or data.people.find(student))
-        person = data.people.add(student) if is_new else data.people.one(student)
+        person = data.people.one_or_new(student)
         person.extensions[name] = days
         data.people.save()
         binder = data.binder(assignment)
