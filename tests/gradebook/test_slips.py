@@ -247,3 +247,14 @@ def test_a_registrars_list_serves_an_upload_and_makes_no_phantom(course):
 )
 def test_a_rubric_under_any_usual_heading_is_kept_from_students(heading):
     assert model_and_rubric(f"It is linear.{heading} Be kind.", "markdown")[1] == "Be kind."
+
+
+def test_a_mark_that_waits_moves_with_its_owner_to_another_id(listed):
+    for essay in ("First.", "Second."):
+        grade(listed, file(listed, work(6, essay), "stranger.ipynb"))
+        if essay == "First.":
+            marks(listed, "stranger,why,3,")
+    changes.enrol(listed, same=("jdoe", "stranger"))
+    assert rows(export(listed, HW).grades)[0]["held_back"] == "not yet marked: why"
+    with listed.gradebook() as book:
+        assert book.find_grade("why", HW, HW, "101").manual_score == 3

@@ -75,8 +75,9 @@ class Binder:
             student = record.student
             heir = waiting.get(tuple(record.attempts), self.people.current(student))
             is_whole = record.attempts and record.attempts == self.numbers(heir)
-            # A mark that waits was given to other work, and stays with this student.
-            if is_whole and heir not in self.records and not record.recheck:
+            # A mark that waits stays with the student, if they keep the work that it was for.
+            stays = record.recheck and (student in self.live or student in self.ledger.totals)
+            if is_whole and heir not in self.records and not stays:
                 self._move(student, heir)
             elif student not in self.live:
                 self._vacate(student)
