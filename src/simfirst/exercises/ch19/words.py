@@ -184,9 +184,12 @@ def _expect_ties(answer: Answer, rng: Generator) -> None:
             Mistake(2 / 3, attributes, name="attributes-shuffled"),
             Mistake(1, every, name="every-shuffle-counts"),
         )
-    signs = "Your test is one-sided: it is right for a positive gap only. Compare absolute values."
-    one_sided = (Mistake(value, signs, name="one-sided") for value in (0, 1))
-    _expect_share(answer, rng, [X, Y, B, A], 0.2, setting.format("negative"), *one_sided)
+    signs = (
+        "Your p-value is right here for a positive gap, but not for a negative one. Take the "
+        "absolute values of both the shuffled gaps and the real one."
+    )
+    signed = (Mistake(value, signs, name="signed-gap") for value in (0, 1))
+    _expect_share(answer, rng, [X, Y, B, A], 0.2, setting.format("negative"), *signed)
 
 
 @chapter.exercise(points=3, banned=RESAMPLING_TESTS)
