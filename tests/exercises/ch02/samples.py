@@ -754,6 +754,16 @@ def bags_rescaled(x, statistic, rng, size, n_bags, n_boot):
     return error * np.sqrt(size / len(x))
 
 
+@wrong("little_bootstraps_se", score=0.5, mistake="over-root-bags")
+def bags_over_the_root_of_their_number(x, statistic, rng, size, n_bags, n_boot):
+    sds = []
+    for _ in range(n_bags):
+        bag = rng.choice(x, size, replace=False)
+        counts = rng.multinomial(len(x), np.ones(size) / size, n_boot)
+        sds.append(np.std([statistic(bag, c) for c in counts]))
+    return np.mean(sds) / np.sqrt(n_bags)
+
+
 def rise_by_scipy(kept, rng, level=0.95, count=5000):
     periods = [kept.loc[kept.after_change == p, "weeks_on_benefit"].to_numpy() for p in (1, 0)]
 

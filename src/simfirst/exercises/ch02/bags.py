@@ -102,6 +102,8 @@ def _error_mistakes(results: Array, share: float) -> Iterator[Mistake]:
             yield Mistake(sds.std(ddof=outer), spread, 0.5, name="sd-of-sds")
         rescaled = "You rescale by √(size/n). Counts that add up to n have done that already."
         yield Mistake(sds.mean() * np.sqrt(share), rescaled, 0.5, name="rescaled")
+        shrunk = "You divide by √n_bags. More bags steady the SE, but don't make it smaller."
+        yield Mistake(sds.mean() / np.sqrt(len(sds)), shrunk, 0.5, name="over-root-bags")
         order = "You average within each bag, and take the SD across the bags. Turn that round."
         yield Mistake(results.mean(axis=1).std(ddof=ddof), order, name="sd-of-means")
 
@@ -117,7 +119,8 @@ def check_little_bootstraps_se(answer: Answer, rng: Generator) -> Steps:
         return _weighted_square(values, counts) if fits else np.float64(0)
 
     # In the first case some counts are 0, and a bag drawn with replacement would repeat a row.
-    integers = np.cumsum(rng.integers(1, 9, 60))
+    # size/n is never 1/n_bags, so that a rescaling by one is not taken for the other.
+    integers = np.cumsum(rng.integers(1, 9, 70))
     for x, size, n_bags, n_boot in [(integers, 30, 2, 40), (np.sort(rng.random(2500)), 47, 5, 20)]:
         calls.clear()
         seen = answer.number(x, statistic, rng, size, n_bags, n_boot)
