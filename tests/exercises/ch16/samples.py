@@ -828,6 +828,17 @@ def effect_in_the_notebooks_firm(staff):
     return by_a_parabola(workers(np.random.default_rng(2), 6000, 2.0), ["degree"])
 
 
+@wrong("course_effect", "makes no copy", score=0, mistake="no-difference")
+def effect_from_one_table_with_two_names(staff):
+    X = staff[["course", "experience", "degree"]].copy()
+    model = HistGradientBoostingRegressor(random_state=0).fit(X, staff["pay"])
+    X1 = X
+    X0 = X
+    X1["course"] = 1
+    X0["course"] = 0
+    return (model.predict(X1) - model.predict(X0)).mean()
+
+
 @wrong("course_effect", score=0, mistake="effect-shrunk")
 def effect_in_the_residuals(staff):
     e = staff["experience"] / 10

@@ -63,10 +63,16 @@ def check_course_effect(answer: Answer, rng: Generator) -> Steps:
     effects = rng.uniform(1.6, 2.2), rng.uniform(3, 3.6)
     firms = [workers(rng, 6000, effect) for effect in effects]
     estimates = [answer.number(staff) for staff in firms]
+    if estimates == [0, 0]:
+        raise NotYet(
+            "Your estimate is exactly 0 in two firms where the course has an effect. Do you "
+            "predict twice for the same table? `a = b` makes no copy. Is `course` a feature?",
+            name="no-difference",
+        )
     if estimates[0] == estimates[1]:
         raise NotYet(
-            "You give the same estimate for two firms with different effects. Compute it from the "
-            "argument `staff`.",
+            "You give the same estimate for two firms with different effects. Do you compute it "
+            "from the argument `staff`?",
             name="ignores-the-table",
         )
     for staff, effect, seen in zip(firms, effects, estimates):
