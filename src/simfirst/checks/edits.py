@@ -189,7 +189,7 @@ def _extra_steps(node: Any, parent: Any, names: list[str]) -> Edits:
     elif isinstance(node, ast.Subscript) or getattr(node, "attr", "") == "T":
         parts = [node.value]
     for part in filter(None, parts if not isinstance(node, ast.Compare) else ()):
-        yield part, f"Look at {_quoted(node)}: does it do one step too many?"
+        yield part, f"Look at {_quoted(node)}: does every part of it belong there?"
     if isinstance(node, ast.Assign | ast.AugAssign | ast.Expr | ast.If):
         yield ast.Pass(), "Do you need this line?"
 

@@ -398,13 +398,13 @@ def p_from_the_centred_sum_of_one_group(a, b, rng, n_perm):
     return (k + 1) / (n_perm + 1)
 
 
-@wrong("permutation_pvalue", "one-sided", score=0, mistake="one-sided")
+@wrong("permutation_pvalue", "which group comes first", score=0, mistake="one-sided")
 def p_one_sided(a, b, rng, n_perm):
     observed, gaps = shuffled_gaps(a, b, rng, n_perm)
     return (np.sum(gaps >= observed) + 1) / (n_perm + 1)
 
 
-@wrong("permutation_pvalue", "one-sided", score=0, mistake="one-sided")
+@wrong("permutation_pvalue", "which group comes first", score=0, mistake="one-sided")
 def p_with_a_signed_observed_gap(a, b, rng, n_perm):
     observed, gaps = shuffled_gaps(a, b, rng, n_perm)
     return (np.sum(abs(gaps) >= observed) + 1) / (n_perm + 1)

@@ -638,13 +638,13 @@ def association_with_numpys_sd(X, Y, A, B, rng, n_perm):
     return gap, (np.sum(abs(null) >= abs(gap)) + 1) / (n_perm + 1)
 
 
-@wrong("association_test", "and the real one", score=1.5, mistake="signed-gap")
+@wrong("association_test", "and the real one", score=1.5, mistake="one-sided")
 def association_against_the_signed_gap(X, Y, A, B, rng, n_perm):
     gap, null = gaps_of(stats.zscore(associations(X, Y, A, B), ddof=1), len(X), rng, n_perm)
     return gap, (np.sum(abs(null) >= gap - 1e-12) + 1) / (n_perm + 1)
 
 
-@wrong("association_test", "both the shuffled gaps", score=1.5, mistake="signed-gap")
+@wrong("association_test", "both the shuffled gaps", score=1.5, mistake="one-sided")
 def association_one_sided(X, Y, A, B, rng, n_perm):
     gap, null = gaps_of(stats.zscore(associations(X, Y, A, B), ddof=1), len(X), rng, n_perm)
     return gap, (np.sum(null >= gap) + 1) / (n_perm + 1)

@@ -77,7 +77,8 @@ def _expect_extremes(answer: Answer, rng: Generator) -> None:
         f"you return {show(equal, 3)}; expected 1."
     )
     if min(apart) < 0.04 and max(apart) > 0.96:
-        raise NotYet(seen, diagnosis=f"Your test is one-sided. {TWO_SIDED}", name="one-sided")
+        signed = f"Your p-value depends on which group comes first. {TWO_SIDED}"
+        raise NotYet(seen, diagnosis=signed, name="one-sided")
     if min(apart) > 0.96 and equal < 0.2:
         turned = (
             "You count the shuffles that are closer together. Count those at least as far apart."

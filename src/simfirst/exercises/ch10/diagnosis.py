@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from simfirst.checks import Array, Mistake, as_array, diagnosed, passes
+from simfirst.checks import Array, Mistake, NotYet, as_array, diagnosed, passes
 
 Shape = tuple[int, ...]
 
@@ -21,12 +21,17 @@ def shaped(value: Any, shape: Shape, mistakes: Iterable[Mistake] = ()) -> Array:
 
 def expect_safe_from_overflow(trial: Callable[[str], None], credit: float = 0) -> None:
     """Run `trial("uint8")`. If it fails only because of that dtype, say so."""
+
+    def is_overflow(failure: NotYet) -> bool:
+        is_known = any(suspect.name == "int16-overflow" for suspect in failure.suspects)
+        return not is_known and passes(trial, "float64")
+
     with diagnosed(
         "Your code is right when the pixels arrive as floats, so the fault is the dtype. `uint8` "
         "overflows: it holds only whole numbers from 0 to 255, and 10 - 20 wraps round to 246. "
         "Convert before you subtract, square, add up or store a result, not afterwards.",
         name="uint8-overflow",
-        when=lambda failure: not failure.suspects and passes(trial, "float64"),
+        when=is_overflow,
         credit=credit,
     ):
         trial("uint8")

@@ -131,13 +131,14 @@ def _mosaic_mistakes(images: Array, picture: Array, n_rows: int, n_cols: int) ->
         start = "The top row is right, but the next begins at the wrong image. Which comes next?"
         yield Mistake(repeated, start, name="row-start")
     tiles = _cut(picture, n_rows, n_cols)
-    if picture.any() and not tiles.any(axis=(1, 2)).all():
+    has_every_pixel = agrees(np.sort(picture, axis=None), np.sort(images, axis=None))
+    if picture.any() and not has_every_pixel and not tiles.any(axis=(1, 2)).all():
         empty = "Some tiles are empty. Do you place every image, `h` and `w` pixels from the next?"
         yield Mistake(tiles, empty, name="empty-tiles")
     if all(any(agrees(tile, image) for image in images) for tile in tiles):
         placed = "The images are whole, but misplaced. Do both grid positions come from `n_cols`?"
         yield Mistake(tiles, placed, name="images-misplaced")
-    if agrees(np.sort(picture, axis=None), np.sort(images, axis=None)):
+    if has_every_pixel:
         mixed = (
             "Every pixel is there, but in the wrong order. Only neighbouring axes merge: does the "
             "one that changes slowly come first?"

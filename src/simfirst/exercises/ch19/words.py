@@ -188,7 +188,7 @@ def _expect_ties(answer: Answer, rng: Generator) -> None:
         "Your p-value is right here for a positive gap, but not for a negative one. Take the "
         "absolute values of both the shuffled gaps and the real one."
     )
-    signed = (Mistake(value, signs, name="signed-gap") for value in (0, 1))
+    signed = (Mistake(value, signs, name="one-sided") for value in (0, 1))
     _expect_share(answer, rng, [X, Y, B, A], 0.2, setting.format("negative"), *signed)
 
 
