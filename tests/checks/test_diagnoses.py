@@ -206,6 +206,41 @@ def fills_a_list(x):
     return np.mean(squares)
 
 
+def squares_the_sum(x):
+    return np.sum(x - x.mean()) ** 2 / (len(x) - 1)
+
+
+def drops_a_result(x):
+    gaps = x - x.mean()
+    np.square(gaps)
+    return gaps.sum() / (len(x) - 1)
+
+
+def one_list_for_two(x):
+    values = squares = []
+    for value in x:
+        values.append(value)
+        squares.append(value * value)
+    return (sum(squares) - sum(values) ** 2 / len(x)) / (len(x) - 1)
+
+
+def stops_at_a_gap(x):
+    total = 0
+    for value in [x[0], None, *x[1:]]:
+        if value is None:
+            break
+        total += (value - x.mean()) ** 2
+    return total / (len(x) - 1)
+
+
+def takes_the_position(x):
+    return sum((at - x.mean()) ** 2 for at in range(len(x))) / (len(x) - 1)
+
+
+def wrong_function_twice(x):
+    return np.dot(np.abs(x - np.median(x)), np.abs(x - np.median(x))) / (len(x) - 1)
+
+
 def two_slips(x):
     return np.abs(x + x.mean()).sum() / (len(x) + 5)
 
@@ -219,6 +254,12 @@ def two_slips(x):
         (returns_early, "Does `return total / (len(x) - 1)` belong inside it?"),
         (skips_the_first, "`total, at = 0, 1`"),
         (wrong_variable, "Look at `x`: is it the variable you mean?"),
+        (squares_the_sum, "which of its steps comes first?"),
+        (drops_a_result, "Where does the result of `np.square(gaps)` go?"),
+        (one_list_for_two, "both names stand for one and the same object"),
+        (stops_at_a_gap, "After `if value is None:`, should the loop end or go on?"),
+        (takes_the_position, "Look at `at`: is it a value, or the position of one?"),
+        (wrong_function_twice, "`median`: is it the function you want? Look at the places like it"),
         (endless_when_edited, NOT_RECOGNISED),
         (fills_a_list, NOT_RECOGNISED),
         (two_slips, NOT_RECOGNISED),
@@ -230,6 +271,22 @@ def test_a_line_is_pointed_at_only_if_one_edit_there_passes(function, says):
     verdict = chapter.exercises["spread"].judge(Notebook({"spread": function}), search=600)
     assert says in verdict.message
     assert (verdict.score, verdict.mistake) == (0, None)
+
+
+@pytest.mark.parametrize("seed, has_line", [(0, True), (7, False)])
+def test_a_named_mistake_gets_its_line_at_home_only(seed, has_line):
+    def check_spread(answer, rng):
+        x = rng.normal(size=4)
+        over_n = checks.Mistake(x.var(), "You divide by n.", name="over-n")
+        checks.expect_close(answer.number(x), x.var(ddof=1), mistakes=[over_n])
+        yield Earned(2, "It is the variance.")
+
+    chapter = Chapter()
+    chapter.exercise(points=2)(check_spread)
+    host = Notebook({"spread": default_ddof})
+    verdict = chapter.exercises["spread"].judge(host, seed, search=600)
+    assert verdict.mistake == "over-n" and verdict.message.startswith("You divide by n.")
+    assert ("`return np.var(x)`" in verdict.message) == has_line
 
 
 @pytest.mark.parametrize("fault", [lambda: np.nan, lambda: [1, 2], lambda: 1 / 0])

@@ -67,7 +67,7 @@ class Exercise:
     ) -> Verdict:
         """The verdict on the function that `host` has under this exercise's name.
 
-        If no mistake is recognised, up to `search` seconds go on finding the line at fault.
+        Up to `search` seconds go on finding the line at fault.
         """
         try:
             found = host.open(self.name, list(others))
@@ -141,13 +141,19 @@ class Exercise:
             draw()
         has_raised = any(attempt.answer.has_raised for attempt in attempts)
         support = _support(attempts)
-        for attempt in (shown, *attempts) if shown.failure else ():
-            for name, mistake in attempt.suspects.items():
-                if support[name] > 1 and attempt.verdict.score == shown.verdict.score:
-                    return _concluded(attempt, mistake), has_raised
-        if shown.failure:
-            shown.call = shown.answer.failing_call(shown.failure)
-        if is_quick and shown.failure and shown.failure.cause in (Cause.WRONG, Cause.FORM):
+        established = (
+            (attempt, mistake)
+            for attempt in ((shown, *attempts) if shown.failure else ())
+            for name, mistake in attempt.suspects.items()
+            if support[name] > 1 and attempt.verdict.score == shown.verdict.score
+        )
+        shown, mistake = next(established, (shown, None))
+        failure = shown.failure
+        if failure and not mistake:
+            shown.call = shown.answer.failing_call(failure)
+        if mistake:  # It says what, not where. The line is worth a short wait, but only at home.
+            search = search / 2 if seed == HOME_SEED else 0
+        if search and is_quick and failure and failure.cause in (Cause.WRONG, Cause.FORM):
 
             def passes(function: Handle) -> bool:
                 """In the world in which the answer failed, and in a new one."""
@@ -155,8 +161,8 @@ class Exercise:
                 worlds = (World(seed, self.name, n) for n in (attempts.index(shown), MOST_DRAWS))
                 return all(self._attempt(host, edited, world).is_right for world in worlds)
 
-            shown.failure.lead = near_miss(shown.answer, shown.failure, passes, search)
-        return _concluded(shown, None), has_raised
+            failure.lead = near_miss(shown.answer, failure, passes, search)
+        return _concluded(shown, mistake), has_raised
 
 
 def _concluded(attempt: _Attempt, mistake: Mistake | None) -> Verdict:

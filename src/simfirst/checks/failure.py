@@ -104,7 +104,7 @@ class NotYet(Exception):
         self.result: Any = None  # What was judged, by which the failing call is found.
         self.arguments: tuple[Any, ...] = ()  # Those of the call, where it gave no result.
         self.accepts: Callable[[Any], bool] | None = None  # What would have passed in its place.
-        self.lead = ""  # Where one small edit mends the answer, if no mistake was recognised.
+        self.lead = ""  # Where one small edit mends the answer, if one was found.
         self.illustration: Callable[[], object] | None = None
 
     def weigh(self, mistakes: Iterable[Mistake], fits: Callable[[Any], bool]) -> "NotYet":
@@ -120,7 +120,7 @@ class NotYet(Exception):
     def told(self, mistake: Mistake | None = None) -> str:
         """The message, led by the cause if one was established."""
         if mistake is not None:
-            parts = [mistake.diagnosis, self.seen]
+            parts = [mistake.diagnosis, self.lead, self.seen]
         elif self.lead:
             parts = [self.lead, self.seen]
         else:

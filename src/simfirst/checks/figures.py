@@ -46,8 +46,9 @@ def figure(read: Callable[[Any], Any], table: Any, drawn: Any) -> Recorded:
         again = read(drawn)
     if np.array_equal(value, again):
         raise NotYet(
-            "Your result stays the same when the function is given other rows. Compute it from "
-            "the argument, not from a table in another cell, and type no figure in.",
+            "Your result stays the same when the function is given other rows. Does it come from "
+            "the argument, or from a table in another cell or a figure that you typed in? Do you "
+            "subtract something from itself?",
             name="ignores-the-table",
         )
     return Recorded(value, again)

@@ -1,4 +1,4 @@
-"""Where no known mistake fits, looks for one small edit that makes the student's answer pass.
+"""Looks for one small edit that makes the student's answer pass.
 
 It changes only the message. So it may stop after a time, and may trust what the kernel offers.
 """
