@@ -244,6 +244,17 @@ def pool_from_the_end(maps, size):
     return pooled(maps[..., maps.shape[2] % size :, maps.shape[3] % size :], size)
 
 
+@wrong("max_pool", "moves by 1", 0, mistake="moves-by-one")
+def pool_with_a_slow_block(maps, size):
+    every = sliding_window_view(maps, (size, size), axis=(2, 3)).max(axis=(4, 5))
+    return every[..., : maps.shape[2] // size, : maps.shape[3] // size]
+
+
+@wrong("max_pool", "first 2 by 2", 0, mistake="block-ends-early")
+def pool_of_corners(maps, size):
+    return blocks(maps, size)[..., :2, :2].max(axis=(4, 5))
+
+
 @wrong("max_pool", "divides", 1, mistake="leftovers-crash")
 def pool_without_cutting(maps, size):
     n, c, h, w = maps.shape
@@ -336,6 +347,19 @@ def field_from_zero(size, layers):
     return width(size, layers), field(layers) - 1
 
 
+@wrong("width_and_field", "`k - 1` steps", 1, mistake="k-steps")
+def field_of_whole_windows(size, layers):
+    return width(size, layers), field([(k + 1, s, p) for k, s, p in layers])
+
+
+@wrong("width_and_field", "their product", 1, mistake="strides-added")
+def field_with_strides_added(size, layers):
+    span = gap = 1
+    for k, stride, _ in layers:
+        span, gap = span + (k - 1) * gap, gap + stride
+    return width(size, layers), span
+
+
 # he_start
 
 
@@ -421,6 +445,43 @@ def start_square_filters(model):
 def start_positive(model):
     started(model)[0].weight.data.abs_()
     return model
+
+
+def filled(model, fill):
+    for layer in model.modules():
+        if isinstance(layer, nn.Conv2d | nn.Linear):
+            fill(layer.weight.data, he(layer.weight))
+    return model
+
+
+@wrong("he_start", "`rand`", 0, mistake="never-negative")
+def start_by_rand(model):
+    return filled(model, lambda w, sd: w.copy_(sd * torch.rand_like(w)))
+
+
+@wrong("he_start", "are equal", 0, mistake="constant")
+def start_constant(model):
+    return filled(model, lambda w, sd: w.fill_(sd))
+
+
+@wrong("he_start", "place of the mean", 0, mistake="sd-as-mean")
+def start_with_the_sd_first(model):
+    return filled(model, lambda w, sd: w.normal_(sd))
+
+
+@wrong("he_start", "a third", 0, mistake="sd-as-limit")
+def start_within_one_sd(model):
+    return filled(model, lambda w, sd: w.uniform_(-sd, sd))
+
+
+@wrong("he_start", "all of a layer's", 0, mistake="all-weights-counted")
+def start_by_numel(model):
+    return started(model, lambda w: (2 / w.numel()) ** 0.5)
+
+
+@wrong("he_start", "Draw new ones", 0, mistake="old-weights-scaled")
+def start_by_scaling(model):
+    return filled(model, lambda w, sd: w.mul_(sd))
 
 
 @wrong("he_start", "not zero", 1, mistake="biases-not-zero")
@@ -560,6 +621,24 @@ def norm_keeping_the_sd(x, gamma, beta, mean, var, training):
     return *normed(x, gamma, beta, mean, var, training)[:2], 0.9 * var + 0.1 * x.std(CHANNEL)
 
 
+@wrong("batch_norm", "mean goes into", 1, mistake="statistics-crossed")
+def norm_with_the_mean_twice(x, gamma, beta, mean, var, training):
+    return *normed(x, gamma, beta, mean, var, training)[:2], 0.9 * var + 0.1 * x.mean(CHANNEL)
+
+
+@wrong("batch_norm", "already standardised", 1, mistake="updated-after-standardising")
+def norm_updated_late(x, gamma, beta, mean, var, training):
+    z = (x - column(x.mean(CHANNEL))) / column(x.std(CHANNEL))
+    rest = gamma, beta, mean, var, training
+    return normed(x, *rest)[0], *normed(z, *rest)[1:]
+
+
+@wrong("batch_norm", "all of the old one", 1, mistake="old-value-not-shrunk")
+def norm_always_growing(x, gamma, beta, mean, var, training):
+    output = normed(x, gamma, beta, mean, var, training)[0]
+    return output, mean + 0.1 * x.mean(CHANNEL), var + 0.1 * x.var(CHANNEL)
+
+
 @wrong("batch_norm", "last axis", 0, mistake="channels-misaligned")
 def norm_without_reshaping(x, gamma, beta, mean, var, training):
     return gamma * (x - x.mean(CHANNEL)) / np.sqrt(x.var(CHANNEL) + 1e-5) + beta, mean, var
@@ -649,6 +728,11 @@ def block_minding_the_stride(n_in, n_out, stride):
 @wrong("residual_block", "never added", 0, mistake="no-shortcut")
 def block_without_a_shortcut(*args):
     return Block(*args, join=lambda skip, main: main.relu())
+
+
+@wrong("residual_block", "to itself", 0, mistake="input-overwritten")
+def block_with_its_input_overwritten(*args):
+    return Block(*args, join=lambda skip, main: F.relu(main + main))
 
 
 @wrong("residual_block", "after the sum", 0, mistake="no-last-relu")
@@ -820,6 +904,11 @@ def garments_with_stale_statistics(images, labels):
     return trained(dense(norm), images, labels, 3).eval()
 
 
-@wrong("fit_garments", "training loss fall", 0)
+@wrong("fit_garments", "its own label", 0, mistake="training-set-not-learnt")
+def garments_shuffled_without_their_labels(images, labels):
+    return trained(dense(), images[torch.randperm(len(images))], labels, 3).eval()
+
+
+@wrong("fit_garments", "training loss fall", 0, mistake="training-set-not-learnt")
 def garments_untrained(images, labels):
     return dense().eval()

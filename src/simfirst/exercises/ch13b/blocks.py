@@ -71,11 +71,13 @@ def _expect_block(answer: Answer, rng: Generator, n_in: int, n_out: int, stride:
         shortcut = normalised
     shortcut = as_array(shortcut, shape, "The shortcut", "It needs a 1 by 1 convolution.")
     unused = "The shortcut is never added, so this is a plain block."
+    twice = "You add the correction to itself. Do you overwrite `x` before the shortcut uses it?"
     last = "The ReLU after the sum is missing."
     early = "You apply a ReLU to the correction, which can then only increase its input."
     mistakes = [
         Mistake(correction.clip(0), unused, name="no-shortcut"),
         Mistake(shortcut + correction, last, name="no-last-relu"),
+        Mistake(2 * correction.clip(0), twice, name="input-overwritten"),
         *(
             Mistake((shortcut + correction.clip(0)).clip(low), early, name="relu-before-sum")
             for low in (0, -np.inf)

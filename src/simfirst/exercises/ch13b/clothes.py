@@ -29,13 +29,23 @@ def check_fit_garments(answer: Answer, rng: Generator) -> Steps:
             "Your network is accurate in training mode only, so the running statistics of its "
             "batch normalisation are out of date. Take more steps, or call `update_bn`."
         )
-        is_stale = accuracy(*centred, training=True) >= max(CENTRED, score + 0.15)
+        unlearnt = (
+            "Your network has not learnt even the images that it was given. When you shuffle, does "
+            "each image keep its own label? Do you clear the gradients and take a step for every "
+            "batch, and does the training loss fall?"
+        )
+        known = accuracy(images, labels)  # First, since training mode moves the statistics.
+        in_training = accuracy(*centred, training=True)
+        mistakes = [
+            Mistake(in_training >= max(CENTRED, score + 0.15), stale, name="stale-statistics"),
+            Mistake(max(known, in_training) < 0.7, unlearnt, name="training-set-not-learnt"),
+        ]
         raise NotYet(
             f"Your network is right for {score:.1%} of new centred garments; we ask for "
             f"{CENTRED:.0%}.",
             otherwise="Does the training loss fall? Do you clear the gradients for every step?",
             by_chance=True,
-        ).weigh([Mistake(is_stale, stale, name="stale-statistics")], bool)
+        ).weigh(mistakes, bool)
     yield Earned(0.5, f"It is right for {score:.1%} of new centred garments.")
     images, labels = garments(rng, 400, "test", None)
     if (moved := accuracy(images, labels)) < ANYWHERE:
@@ -53,7 +63,8 @@ def check_fit_garments(answer: Answer, rng: Generator) -> Steps:
     if (dim := accuracy(relit(rng, images), labels)) < ANYWHERE:
         light = (
             "Your network copes with position, but depends on the light. Batch normalisation "
-            "cannot mend that, since in evaluation it treats every image alike."
+            "cannot mend that, since in evaluation it treats every image alike. Do you "
+            "standardise or relight each image by itself, and not a whole batch at once?"
         )
         raise NotYet(
             f"It is right for {dim:.1%} of the same garments in other light; we ask for "

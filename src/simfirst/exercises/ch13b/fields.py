@@ -61,6 +61,10 @@ def _field_mistakes(size: int, layers: Layers) -> Iterator[Mistake]:
     yield Mistake(_field(layers[::-1]), backwards, name="layers-reversed")
     zero = "Your field is always 1 too small. Before any layer, a pixel sees itself."
     yield Mistake(_field(layers) - 1, zero, name="starts-from-zero")
+    whole = "Each layer adds `k` steps to your field. A window of `k` entries spans `k - 1` steps."
+    yield Mistake(_field([(k + 1, s, 0) for k, s, _ in layers]), whole, name="k-steps")
+    added = "You add the strides up. The distance between neighbouring units is their product."
+    yield Mistake(1 + (ks - 1) @ np.r_[1, strides[:-1]].cumsum(), added, name="strides-added")
 
 
 def _expect_all(

@@ -111,11 +111,22 @@ def _running_mistakes(layer: _Layer, at: int) -> Iterator[Mistake]:
         yield Mistake(replace(layer, training=True).by_pytorch()[at], moved, name="updated-in-eval")
         return
     yield Mistake(layer.by_pytorch(0)[at], "The running statistics do not move.", name="no-update")
-    far = "The running statistics move too far. They keep nine tenths of their old values."
+    far = (
+        "The running statistics move too far. They keep nine tenths of their old values. Are the "
+        "two weights swapped, or do you overwrite `mean` and `var` with the batch's?"
+    )
     for share in (0.9, 1):
         yield Mistake(layer.by_pytorch(share)[at], far, name="moved-too-far")
     sd = "You put the batch's SD into the running variance."
     yield Mistake(layer.by_pytorch(0)[at] * 0.9 + layer.x.std((0, 2, 3)) / 10, sd, name="sd-kept")
+    old, kept = layer.by_pytorch(0)[at], layer.by_pytorch(0)[at] * 0.9
+    other = layer.x.mean((0, 2, 3)) if at == 2 else layer.x.var((0, 2, 3))
+    crossed = "The batch's mean goes into the running variance, or its variance into the mean."
+    yield Mistake(kept + other / 10, crossed, name="statistics-crossed")
+    late = "You update as if the batch had mean 0 and variance 1. Is `x` already standardised?"
+    yield Mistake(kept + (at - 1) / 10, late, name="updated-after-standardising")
+    grows = "You add a tenth of the batch's value to all of the old one. Keep only nine tenths."
+    yield Mistake(layer.by_pytorch()[at] + old - kept, grows, name="old-value-not-shrunk")
 
 
 def _expect_layer(answer: Answer, layer: _Layer) -> None:

@@ -47,6 +47,22 @@ def _mistakes(before: list[Array]) -> Iterator[Mistake]:
     for side in (3, 5):
         counts = np.r_[channels[0] * side**2, n_in[1:]]
         yield Mistake(np.sqrt(2 / counts), square, name="square-filters")
+    narrow = "Your variance is a third of He's. Do you use the SD as the limit of a uniform draw?"
+    yield Mistake(he / np.sqrt(3), narrow, name="sd-as-limit")
+    every = "You count all of a layer's weights. Count only those that feed one output."
+    yield Mistake(he / np.sqrt(outputs), every, name="all-weights-counted")
+    scaled = "You multiply the old weights by the SD. Draw new ones."
+    yield Mistake(old * he, scaled, name="old-weights-scaled")
+
+
+def _mean_mistakes(after: list[Array]) -> Iterator[Mistake]:
+    """A mistake's value says whether it fits."""
+    same = "All of a layer's weights are equal. Draw each one at random."
+    yield Mistake(all(np.ptp(w) == 0 for w in after), same, name="constant")
+    positive = "No weight is negative. Do you call `rand`, which draws from 0 to 1, for `randn`?"
+    yield Mistake(all(w.min() >= 0 for w in after), positive, name="never-negative")
+    first = "Your weights have an SD of 1. Do you pass He's SD in the place of the mean?"
+    yield Mistake(agrees([w.std() for w in after], 1, SLACK), first, name="sd-as-mean")
 
 
 @chapter.exercise(points=2, banned=[Routine("`nn.init.kaiming_*`", "torch.nn.init.kaiming_*")])
@@ -61,7 +77,7 @@ def check_he_start(answer: Answer, rng: Generator) -> Steps:
         raise NotYet(
             f"The weights of four layers have the means {show(means, 2)}; expected 0.",
             otherwise="Do you draw from a distribution that is centred on zero?",
-        )
+        ).weigh(_mean_mistakes(after), bool)
     if not agrees(sds, he, SLACK):
         shapes = [w.shape for w in after]
         raise NotYet(

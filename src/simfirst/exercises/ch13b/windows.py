@@ -148,6 +148,12 @@ def _pool_mistakes(maps: Array, size: int) -> Iterator[Mistake]:
     yield Mistake(fitting.reshape(n, c, size, h, size, w).max((2, 4)), apart, name="not-blocks")
     top = "You drop the first rows and columns. Drop the last ones."
     yield Mistake(_pooled(maps[..., -h * size :, -w * size :], size), top, name="wrong-edge")
+    slow = "Your block moves by 1 pixel. Block `i` starts at `i * size`, both down and across."
+    for steps in [(1, 1), (1, size), (size, 1)]:
+        yield Mistake(_pooled(maps, size, stride=steps)[..., :h, :w], slow, name="moves-by-one")
+    if size > 2:
+        small = "You see only the first 2 by 2 pixels of each block. Does its end depend on `size`?"
+        yield Mistake(_pooled(maps, 2, stride=size)[..., :h, :w], small, name="block-ends-early")
 
 
 def _expect_pooled(answer: Answer, maps: Array, size: int) -> None:
