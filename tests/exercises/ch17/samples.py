@@ -280,6 +280,19 @@ def denoiser_with_noise_on_the_target(X, k, noise_sd):
     return trained(halves(k), X, lambda batch: (batch, torch.normal(batch, noise_sd)))
 
 
+@wrong("train_denoiser", "`rand`", mistake="noise-not-centred")
+def denoiser_of_uniform_noise(X, k, noise_sd):
+    noisy = X + noise_sd * torch.rand(X.shape).numpy()
+    kept = directions_of(X - X.mean(axis=0))[:, -k:]
+    encoder, decoder = nn.Linear(64, k), nn.Linear(k, 64)
+    for layer, weight, bias in [
+        (encoder, kept.T, -noisy.mean(axis=0) @ kept),
+        (decoder, kept, X.mean(axis=0)),
+    ]:
+        layer.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
+    return encoder, decoder
+
+
 @wrong("train_denoiser", "parameters of both halves", score=0)
 def denoiser_with_an_untrained_decoder(X, k, noise_sd):
     network = halves(k)
@@ -387,6 +400,28 @@ def cells_in_the_plane(codes, centres):
     return d.argmin(axis=1)
 
 
+@wrong("nearest_cells", score=0, mistake="best-not-updated")
+def cells_that_beat_the_first(codes, centres):
+    apart = np.linalg.norm(codes[:, None] - centres, axis=2)
+    return [max(np.flatnonzero(row < row[0]), default=0) for row in apart]
+
+
+@wrong("nearest_cells", score=0, mistake="one-centre-for-all")
+def cells_that_beat_infinity(codes, centres):
+    apart = np.linalg.norm(codes[:, None] - centres, axis=2)
+    return [np.flatnonzero(row < np.inf)[-1] for row in apart]
+
+
+@wrong("nearest_cells", score=0, mistake="best-not-reset")
+def cells_with_one_record(codes, centres):
+    best, cell, cells = np.inf, 0, []
+    for row in np.linalg.norm(codes[:, None] - centres, axis=2):
+        if row.min() < best:
+            best, cell = row.min(), row.argmin()
+        cells.append(cell)
+    return cells
+
+
 def shares(counts):
     return counts / np.sum(counts)
 
@@ -456,6 +491,18 @@ def divergence_always_kullback_leibler(counts_p, counts_q, f):
 def divergence_with_one_total(counts_p, counts_q, f):
     total = counts_p.sum() + counts_q.sum()
     return counts_q / total @ f(counts_p / counts_q)
+
+
+@wrong("f_divergence", score=0, mistake="counts-smoothed")
+def divergence_with_one_added(counts_p, counts_q, f):
+    p, q = shares(counts_p + 1), shares(counts_q + 1)
+    return q @ f(p / q)
+
+
+@wrong("f_divergence", score=0, mistake="one-cell")
+def divergence_of_the_last_cell(counts_p, counts_q, f):
+    p, q = shares(counts_p)[-1], shares(counts_q)[-1]
+    return q * f(p / q)
 
 
 def variation(a, b):

@@ -54,6 +54,23 @@ def _cell_mistakes(codes: Array, centres: Array, apart: Array) -> Iterator[Mista
         some = "You use only some of a code's numbers. All `k` of them count."
         nearest = pairwise_distances(codes[:, part], centres[:, part]).argmin(axis=1)
         yield Mistake(nearest, some, name="some-coordinates")
+    numbers = np.arange(len(centres))
+    stale = (
+        "You return the last centre that beats the first one, or its neighbour. When you find a "
+        "nearer centre, do you store its distance as the best so far?"
+    )
+    for rival in (apart[:, :1], np.c_[apart[:, :1], apart[:, :-1]]):
+        yield Mistake(((apart < rival) * numbers).max(axis=1), stale, name="best-not-updated")
+    same = (
+        "Every code gets the same centre. Does the best distance start at infinity for each code, "
+        "and do you update it together with the centre's number?"
+    )
+    for number in numbers[[0, -1]] if len(codes) > 1 else ():
+        yield Mistake(np.full(len(codes), number), same, name="one-centre-for-all")
+    carried = "The best distance carries over from code to code. Start afresh for each."
+    records = np.minimum.accumulate(apart.min(axis=1))
+    holders = np.abs(apart.min(axis=1) - records[:, None]).argmin(axis=1)
+    yield Mistake(apart.argmin(axis=1)[holders], carried, name="best-not-reset")
 
 
 def _codes(rng: Generator, n: int, c: int, k: int, whole: bool) -> tuple[Array, Array, Array]:
@@ -113,6 +130,12 @@ def _divergence_mistakes(p: Array, q: Array, truth: float) -> Iterator[Mistake]:
         yield Mistake(_kullback_leibler(ratio).sum() / n, equal, name="unweighted")
     mean = "You divide by the number of cells. Add the terms up: q already weights them."
     yield Mistake(truth / len(p), mean, name="mean-of-terms")
+    smoothed = "You add something to the counts. Use them as they are, and skip the empty cells."
+    for to_p, to_q in [(1, 1), (0.5, 0.5), (0, 1)]:
+        yield Mistake(stats.entropy(p + to_p, q + to_q), smoothed, name="counts-smoothed")
+    one = "Only one cell counts. Does your loop overwrite its total, or return too early?"
+    for term in terms[[0, -1]]:
+        yield Mistake(term, one, name="one-cell")
 
 
 @chapter.exercise(points=2)

@@ -83,6 +83,15 @@ def check_train_denoiser(answer: Answer, rng: Generator) -> Steps:
         denoised, from_clean = rebuilt(noisy), rebuilt(held)
     picture = _strips({"clean": held, "noisy": noisy, "yours": denoised})
     on_clean, blur = error(from_clean), error(average)
+
+    def brighter() -> Mistake:
+        text = (
+            "Your network does better when every pixel is made brighter, so it expects noise with "
+            "a positive mean. Do you call `rand`, which draws from 0 to 1, for `randn`?"
+        )
+        lifted = error(rebuilt(held + NOISE_SD / 2))
+        return Mistake(lifted < min(0.85 * on_clean, 0.5 * blur), text, name="noise-not-centred")
+
     if on_clean > 0.6 * blur:
         outside = (
             "Your pair works on centred digits, so you centre outside it. Subtract the mean inside "
@@ -103,6 +112,7 @@ def check_train_denoiser(answer: Answer, rng: Generator) -> Steps:
             Mistake(centred < min(0.6 * blur, on_clean / 2), outside, name="centred-outside"),
             Mistake(follows_noise, noise, name="noise-as-target"),
             Mistake(from_clean.var(axis=0).mean() < 0.02 * blur, same, name="one-image-for-all"),
+            brighter(),
         ]
         raise NotYet(
             f"Even on clean digits your error is {show(on_clean, 2)}; always drawing the average "
@@ -120,8 +130,10 @@ def check_train_denoiser(answer: Answer, rng: Generator) -> Steps:
         copies = (
             f"Your network copies what it is given: on clean digits its error is only "
             f"{show(on_clean, 2)}. Do you feed it images with noise of the full `noise_sd`, and "
-            "compare its output with the clean ones?"
+            "compare its output with the clean ones? Does the noise go on the pixels, before the "
+            "encoder, and not on the code?"
         )
+        mistakes = [brighter(), Mistake(on_clean < 0.4 * yours, copies, name="copies-its-input")]
         raise NotYet(
             f"On noisy digits your error is {show(yours, 3)}, against PCA's {show(baseline, 3)}; "
             f"the target is {show(TARGET * baseline, 3)}.",
@@ -129,5 +141,5 @@ def check_train_denoiser(answer: Answer, rng: Generator) -> Steps:
             "batch?",
             picture=picture,
             by_chance=True,
-        ).weigh([Mistake(on_clean < 0.4 * yours, copies, name="copies-its-input")], bool)
+        ).weigh(mistakes, bool)
     yield Earned(2, f"On noisy digits your error is {yours / baseline:.2f} times PCA's.")

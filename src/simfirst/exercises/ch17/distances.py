@@ -126,7 +126,8 @@ def _expect_no_row_in_both(answer: Answer, rng: Generator) -> None:
         raise NotYet(
             "When every row has a cell of its own, any deal gives a distance of 1, but yours run "
             f"from {show(null.min(), 2)} to {show(null.max(), 2)}. Can a row land in both sets? Do "
-            "you draw with replacement, or shuffle separately for each set?",
+            "you draw with replacement, or draw each set from the pool separately? Shuffle the "
+            "pool once for each deal, and cut it in two.",
             name="rows-in-both-sets",
             credit=1,
         )

@@ -91,7 +91,8 @@ def _pca_mistakes(train: Array, new: Array, k: int, truth: Array, seen: Array) -
         yield Mistake(
             seen,
             "You centre and project properly, but not on the first `k` directions. Do you take "
-            "`k` of them? Are they rows of `Vt`, or columns of the matrix of eigenvectors?",
+            "columns of `Vt`? Its directions are its rows, while `eigh` gives them as columns. Do "
+            "you take exactly `k`, starting from the first?",
             name="other-directions",
         )
 
@@ -233,7 +234,8 @@ def check_self_attention(answer: Answer, rng: Generator) -> Steps:
     with (
         diagnosed(
             "Large scores break your softmax. Subtract each token's own largest score from its "
-            "scores before `np.exp`.",
+            "scores before `np.exp`. Do you clip the scores instead, which changes the weights, or "
+            "subtract one number from them all?",
             name="overflow",
             when=lambda _: passes(trial, 0),
         ),
