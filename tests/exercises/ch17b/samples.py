@@ -95,6 +95,11 @@ def table_add_one(tokens, n_tokens, alpha):
     return by_rows(counted(tokens, n_tokens) + 1)
 
 
+@wrong("bigram_table", score=0, mistake="smoothed-late")
+def table_smoothed_late(tokens, n_tokens, alpha):
+    return by_rows(by_rows(counted(tokens, n_tokens)) + alpha)
+
+
 @wrong("bigram_table", score=1, mistake="size-from-the-text")
 def table_of_seen_tokens(tokens, n_tokens, alpha):
     return by_rows(counted(tokens, tokens.max() + 1) + alpha)
@@ -165,6 +170,26 @@ def loss_of_probabilities(logits, tokens):
 @wrong("next_token_loss", score=0, mistake="softmax-axis")
 def loss_over_positions(logits, tokens):
     return -picked(log_softmax(logits[:, :-1], axis=1), tokens[:, 1:]).mean()
+
+
+@wrong("next_token_loss", score=0, mistake="log-of-the-mean")
+def loss_of_the_mean_chance(logits, tokens):
+    return -np.log(picked(softmax(logits[:, :-1], axis=2), tokens[:, 1:]).mean())
+
+
+@wrong("next_token_loss", score=0, mistake="no-log")
+def loss_without_a_log(logits, tokens):
+    return -picked(softmax(logits[:, :-1], axis=2), tokens[:, 1:]).mean()
+
+
+@wrong("next_token_loss", score=0, mistake="no-softmax")
+def loss_of_raw_logits(logits, tokens):
+    return -picked(logits[:, :-1], tokens[:, 1:]).mean()
+
+
+@wrong("next_token_loss", score=0, mistake="one-text")
+def loss_of_the_last_text(logits, tokens):
+    return entropy_of(logits[-1:, :-1], tokens[-1:, 1:])
 
 
 @wrong("next_token_loss", score=1.5, mistake="large-logits")
@@ -243,6 +268,18 @@ def nucleus_sorted_twice(logits, temperature, top_p):
 @wrong("nucleus", score=0, mistake="nothing-dropped")
 def nucleus_whole(logits, temperature, top_p):
     return softmax(logits / temperature)
+
+
+@wrong("nucleus", score=0, mistake="rescaled-by-softmax")
+def nucleus_with_a_second_softmax(logits, temperature, top_p):
+    return softmax(cut(softmax(logits / temperature), top_p))
+
+
+@wrong("nucleus", score=0, mistake="one-token-too-many")
+def nucleus_one_too_many(logits, temperature, top_p):
+    p = softmax(logits / temperature)
+    p[np.argsort(-p)[np.count_nonzero(cut(p, top_p)) + 1 :]] = 0
+    return rescaled(p)
 
 
 @wrong("nucleus", score=0.5, mistake="temperature-ignored")
@@ -343,6 +380,11 @@ def attention_swapped(Q, K, V):
 @wrong("causal_attention", score=0, mistake="not-scaled")
 def attention_unscaled(Q, K, V):
     return softmax(masked(Q @ K.T), axis=1) @ V
+
+
+@wrong("causal_attention", score=0, mistake="scaled-after-softmax")
+def attention_scaled_late(Q, K, V):
+    return softmax(masked(Q @ K.T), axis=1) @ V / Q.shape[1] ** 0.5
 
 
 @wrong("causal_attention", score=0, mistake="wrong-scale")
@@ -449,6 +491,21 @@ def leaks_in_two_columns_only(model, tokens, n_tokens):
     return rows_that_leak(lambda x: model(x)[:, 1:], tokens, n_tokens)
 
 
+@wrong("leaking_positions", score=0, mistake="last-token-missed")
+def leaks_short_of_the_end(model, tokens, n_tokens):
+    return rows_that_leak(model, tokens[:-1], n_tokens)
+
+
+@wrong("leaking_positions", score=0, mistake="inverted")
+def leaks_inverted(model, tokens, n_tokens):
+    return set(range(len(tokens))) - set(rows_that_leak(model, tokens, n_tokens))
+
+
+@wrong("leaking_positions", score=0, mistake="none-found")
+def leaks_from_the_unchanged_tokens(model, tokens, n_tokens):
+    return rows_that_leak(lambda _: model(tokens), tokens, n_tokens)
+
+
 @wrong("leaking_positions", score=1.5, mistake="token-unchanged")
 def leaks_by_zeroing(model, tokens, n_tokens):
     return rows_that_leak(model, tokens, n_tokens, new=0)
@@ -539,6 +596,29 @@ def layer_transposed_only_on_the_way_back(W_q, W_k, W_v, W_o, n_heads):
 @wrong("attention_layer", score=0, mistake="reshaped-not-transposed")
 def layer_only_reshaped(W_q, W_k, W_v, W_o, n_heads):
     return Reshaped([W_q, W_k, W_v, W_o], n_heads)
+
+
+class Untransposed(Heads):
+    def forward(self, x):
+        parts = [f(x).unflatten(2, (self.n_heads, -1)).transpose(1, 2) for f in self.layers[:3]]
+        heads = F.scaled_dot_product_attention(*parts, is_causal=True)
+        return self.layers[3](heads.reshape(x.shape))
+
+
+@wrong("attention_layer", score=0, mistake="not-transposed-back")
+def layer_never_transposed_back(W_q, W_k, W_v, W_o, n_heads):
+    return Untransposed([W_q, W_k, W_v, W_o], n_heads)
+
+
+@wrong("attention_layer", score=0, mistake="heads-queries-and-keys-swapped")
+def layer_asked_by_the_keys(W_q, W_k, W_v, W_o, n_heads):
+    return Heads([W_k, W_q, W_v, W_o], n_heads)
+
+
+@wrong("attention_layer", score=0, mistake="heads-interleaved")
+def layer_with_alternate_columns(W_q, W_k, W_v, W_o, n_heads):
+    dealt = [np.hstack([W[:, h::n_heads] for h in range(n_heads)]) for W in (W_q, W_k, W_v)]
+    return Heads([*dealt, W_o], n_heads)
 
 
 @wrong("attention_layer", score=0, mistake="one-head")
@@ -654,6 +734,26 @@ def echo_by_a_bigram(windows):
     return descend(LookBack(reach=1), windows[:, :-1], windows[:, 1:], 10, 0.1)
 
 
+@wrong("fit_echo", score=0, mistake="predicts-backwards")
+def echo_of_the_token_before(windows):
+    return descend(LookBack(), windows[:, 1:], windows[:, :-1], 20, 0.1)
+
+
+@wrong("fit_echo", score=0, mistake="shifted-twice")
+def echo_two_ahead(windows):
+    return descend(LookBack(), windows[:, :-2], windows[:, 2:], 20, 0.1)
+
+
+@wrong("fit_echo", mistake="learnt-by-heart")
+def echo_of_one_batch(windows):
+    return descend(LookBack(reach=12), windows[:32, :-1], windows[:32, 1:], 60, 0.3)
+
+
+@wrong("fit_echo", score=0, mistake="learnt-nothing")
+def echo_of_other_rows(windows):
+    return descend(LookBack(), windows[:, :-1], windows.flip(0)[:, 1:], 30, 0.02)
+
+
 @wrong("fit_echo", "still falling")
 def echo_stopped_early(windows):
     return descend(LookBack(), windows[:, :-1], windows[:, 1:], 4, 0.1)
@@ -703,6 +803,80 @@ def cache_in_bits(tokens):
     return cached(tokens, log=np.log2)
 
 
-@wrong("cache_losses", "exactly the 500", score=0)
+@wrong("cache_losses", score=0, mistake="cache-off-by-one")
 def cache_one_short(tokens):
     return cached(tokens, first=-499)
+
+
+@wrong("cache_losses", "exactly the 500", score=0)
+def cache_of_fifty(tokens):
+    return cached(tokens, first=-50)
+
+
+def mixed(tokens, count=None, weights=(0.9, 0.1), total=None, loss=lambda p: -np.log(p).mean()):
+    """`count(i, word)` is how often the cache holds the word at position `i` of the test text."""
+    n, v = len(tokens) - 10_000, tokens.max() + 1
+    count = count or (lambda i, word: np.count_nonzero(tokens[n + i - 500 : n + i] == word))
+    plain = (np.bincount(tokens[:n], minlength=v)[tokens[n:]] + 1) / (total or n + v)
+    recent = np.array([count(*each) for each in enumerate(tokens[n:])]) / 500
+    return loss(plain), loss(weights[0] * plain + weights[1] * recent)
+
+
+@wrong("cache_losses", score=0, mistake="position-in-the-test-text")
+def cache_from_the_first_pages(tokens):
+    return mixed(tokens, lambda i, word: np.sum(tokens[i - 500 : i] == word))
+
+
+@wrong("cache_losses", score=0, mistake="cache-starts-empty")
+def cache_of_test_words(tokens):
+    return mixed(tokens, lambda i, word: np.sum(tokens[-10_000:][max(i - 500, 0) : i] == word))
+
+
+@wrong("cache_losses", score=0, mistake="cache-never-moves")
+def cache_standing_still(tokens):
+    return mixed(tokens, lambda i, word: np.sum(tokens[-10_500:-10_000] == word))
+
+
+@wrong("cache_losses", score=0, mistake="repeats-count-once")
+def cache_as_a_set(tokens):
+    return mixed(tokens, lambda i, word: word in tokens[i - 10_500 : i - 10_000])
+
+
+@wrong("cache_losses", score=0, mistake="count-not-share")
+def cache_of_counts(tokens):
+    return mixed(tokens, weights=(0.9, 50))
+
+
+@wrong("cache_losses", score=0, mistake="other-weights")
+def cache_with_weights_swapped(tokens):
+    return mixed(tokens, weights=(0.1, 0.9))
+
+
+@wrong("cache_losses", score=0, mistake="total-not-smoothed")
+def cache_over_n(tokens):
+    return mixed(tokens, total=len(tokens) - 10_000)
+
+
+@wrong("cache_losses", score=0, mistake="total-of-the-whole-text")
+def cache_over_the_whole_length(tokens):
+    return mixed(tokens, total=len(tokens) + tokens.max() + 1)
+
+
+@wrong("cache_losses", score=0, mistake="training-vocabulary")
+def cache_over_the_training_words(tokens):
+    return mixed(tokens, total=len(tokens) - 10_000 + len(set(tokens[:-10_000])))
+
+
+@wrong("cache_losses", score=0, mistake="log-of-the-mean")
+def cache_of_the_mean_chance(tokens):
+    return mixed(tokens, loss=lambda p: -np.log(p.mean()))
+
+
+@wrong("cache_losses", score=0, mistake="no-minus")
+def cache_without_a_minus(tokens):
+    return mixed(tokens, loss=lambda p: np.log(p).mean())
+
+
+@wrong("cache_losses", score=0, mistake="sum-not-mean")
+def cache_added_up(tokens):
+    return mixed(tokens, loss=lambda p: -np.log(p).sum())

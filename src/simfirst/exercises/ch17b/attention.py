@@ -11,11 +11,13 @@ from torch.nn.functional import scaled_dot_product_attention
 from simfirst.checks import (
     Answer,
     Array,
+    Cause,
     Earned,
     Mistake,
     NotYet,
     Routine,
     Steps,
+    agrees,
     as_array,
     as_floats,
     as_handle,
@@ -53,6 +55,8 @@ def _mistakes(Q: Array, K: Array, V: Array) -> Iterator[Mistake]:
     text = "Queries and keys have changed roles. Row `i` compares query `i` with each key."
     yield Mistake(_attend(K, Q, V), text, name="queries-and-keys-swapped")
     yield Mistake(_attend(Q * d**0.5, K, V), "Your scores are not scaled.", name="not-scaled")
+    text = "You divide by the root after the softmax. Scale the scores before it."
+    yield Mistake(_attend(Q * d**0.5, K, V) / d**0.5, text, name="scaled-after-softmax")
     text = "You divide the scores by the wrong number. Use the square root of `Q.shape[1]`."
     for divisor in (d, t**0.5, V.shape[1] ** 0.5):
         yield Mistake(_attend(Q * d**0.5 / divisor, K, V), text, name="wrong-scale")
@@ -142,6 +146,18 @@ def _layer_mistakes(x: Array, W: Array, n_heads: int) -> Iterator[Mistake]:
     q, k, v = torch.tensor(x @ W[:3, None]).reshape(3, len(x), n_heads, x.shape[1], -1)
     mixed = scaled_dot_product_attention(q, k, v, is_causal=True).numpy()
     yield Mistake(mixed.reshape(x.shape) @ W[3], text, name="reshaped-not-transposed")
+    text = "Queries and keys have changed roles. Row `i` compares query `i` with each key."
+    yield Mistake(_heads(x, W[[1, 0, 2, 3]], n_heads), text, name="heads-queries-and-keys-swapped")
+    text = "Your heads take turns at the columns. The first head gets the first d of them."
+    dealt = np.arange(x.shape[2]).reshape(-1, n_heads).T.ravel()
+    for last in (W[3], W[3][dealt]):
+        turns = np.array([*W[:3, :, dealt], last])
+        yield Mistake(_heads(x, turns, n_heads), text, name="heads-interleaved")
+
+
+def _joined_untransposed(x: Array, W: Array, n_heads: int) -> Array:
+    side_by_side = _heads(x, np.array([*W[:3], np.eye(x.shape[2])]), n_heads)
+    return np.stack(np.split(side_by_side, n_heads, axis=2), axis=1).reshape(x.shape) @ W[3]
 
 
 MULTIHEAD = Routine(
@@ -168,8 +184,19 @@ def check_attention_layer(answer: Answer, rng: Generator) -> Steps:
     ask = "Does each head get neighbouring columns, and are the heads joined in the same order?"
     W, layer = build(6, 2)
     x, other = rng.normal(size=(2, 4, 5, 6))
-    advice = "Is the mask the right way round? Does a `reshape` mix positions with heads?"
-    expect_no_leak(read, x, other, advice)
+    advice = (
+        "Does a mask set the later scores to minus infinity, before a softmax over the last axis? "
+        "Is it the right way round? Does a `reshape` mix positions with heads?"
+    )
+    with diagnosed(
+        "You join the heads without transposing back. Go from `(b, n_heads, t, d)` to "
+        "`(b, t, n_heads, d)` before the last `reshape`.",
+        name="not-transposed-back",
+        when=lambda failure: (
+            failure.cause is Cause.WRONG and agrees(read(x), _joined_untransposed(x, W, 2), 0, 1e-4)
+        ),
+    ):
+        expect_no_leak(read, x, other, advice)
     trial(x, 2)
     yield Earned(1.5, "Your module agrees with PyTorch's, and sees no later position.")
     if (count := answer.ask(probes.n_learning, layer, x)) < W.size:

@@ -57,6 +57,10 @@ def _table_mistakes(tokens: Array, counts: Array, alpha: float) -> Iterator[Mist
     wrapped = _pairs(tokens, np.roll(tokens, -1), n)
     yield Mistake(_smoothed(wrapped, alpha), text, name="wraps-around")
     yield Mistake(_smoothed(counts, 1), "You add 1, whatever `alpha` is.", name="alpha-ignored")
+    text = "You add `alpha` to the shares. Add it to the counts, before you divide."
+    shares = counts / totals.clip(1)
+    for table in (shares + alpha, _smoothed(shares, alpha)):
+        yield Mistake(table, text, name="smoothed-late")
 
 
 @chapter.exercise(points=2)

@@ -36,7 +36,9 @@ def _language(rng: Generator, n: int) -> tuple[Array, Array]:
     return windows, foreseen
 
 
-def _mistakes(read: Callable[[Array], Array], inputs: Array) -> Iterator[Mistake]:
+def _mistakes(
+    read: Callable[[Array], Array], given: Array, inputs: Array, loss: float
+) -> Iterator[Mistake]:
     """A mistake's value says whether it fits."""
     output = read(inputs)
     text = "Your module returns probabilities. Return logits: the loss applies the softmax."
@@ -50,6 +52,26 @@ def _mistakes(read: Callable[[Array], Array], inputs: Array) -> Iterator[Mistake
     )
     reordered = np.column_stack([inputs[:, -2::-1], inputs[:, -1]])
     yield Mistake(agrees(read(reordered)[:, -1], output[:, -1], 0, 1e-3), text, name="no-order")
+    text = "Your model predicts the token before its input. Are inputs and labels swapped?"
+    is_behind = np.mean(output[:, 1:].argmax(axis=2) == inputs[:, :-1]) > 0.9
+    yield Mistake(is_behind, text, name="predicts-backwards")
+    text = "Your model predicts the token after the next. Do you shift the labels twice?"
+    ahead = cross_entropy(output[:, FIRST_SCORED:-2], inputs[:, FIRST_SCORED + 2 :])
+    yield Mistake(ahead < 1.3, text, name="shifted-twice")
+    text = (
+        "Your model has learnt a few training windows by heart. Does every step draw a fresh "
+        "batch from all the rows?"
+    )
+    known = min(
+        cross_entropy(read(few[:, :-1])[:, FIRST_SCORED - 1 :], few[:, FIRST_SCORED:])
+        for few in (given[:32], given[-32:])
+    )
+    yield Mistake(known < min(1, loss / 2), text, name="learnt-by-heart")
+    text = (
+        "Your model is little or no better than a guess. Does the optimiser hold its weights, and "
+        "take steps? Does each logit stay beside its label when you reshape them for the loss?"
+    )
+    yield Mistake(loss > 1.7, text, name="learnt-nothing")
 
 
 @chapter.exercise(points=3)
@@ -79,5 +101,5 @@ def check_fit_echo(answer: Answer, rng: Generator) -> Steps:
             credit=1 if loss < 1.2 else 0,
             picture=curves(np.arange(1, LENGTH), lines, "token that is guessed", "loss (nats)"),
             by_chance=True,
-        ).weigh(_mistakes(read, inputs), bool)
+        ).weigh(_mistakes(read, windows[:4000], inputs, loss), bool)
     yield Earned(3, f"{scores} Your model sees no later token.")

@@ -77,12 +77,20 @@ def check_leaking_positions(answer: Answer, rng: Generator) -> Steps:
     a, b = int(rng.integers(2)), int(rng.integers(2, 4))
     tokens, leaks = rng.integers(1, 4, size=T), {a: 4, b: 7, 5: 6}
     own = "You report honest rows too. A row may depend on its own token, and on earlier ones."
+    short = "You miss the leak from the last token. Does your loop reach the last position?"
+    none = (
+        "You find no leak at all. Do you compare the output for a changed copy with that for the "
+        "original? Do you look at the rows before the change?"
+    )
     mistakes = [
         *(Mistake(range(*ends), own, name="honest-rows") for ends in [(T,), (T - 1,), (1, T)]),
         Mistake([4, 6, 7], "Those are the tokens that are seen, not the rows.", name="tokens-seen"),
         Mistake([b], "You find only the leak from the last token.", name="last-token-only"),
         Mistake([5], "You find only a leak from the very next token.", name="next-token-only"),
         Mistake([a], "You report only the first of the leaking rows.", name="first-row-only"),
+        Mistake([a, 5], short, name="last-token-missed"),
+        Mistake(set(range(T)) - set(leaks), "Those are the honest rows.", name="inverted"),
+        Mistake([], none, name="none-found"),
     ]
     with case(f"With {T} tokens"):
         trial(tokens, 5, leaks, mistakes)

@@ -50,6 +50,21 @@ def _loss_mistakes(logits: Array, tokens: Array, truth: float) -> Iterator[Mista
     for table in (log_softmax(guesses, axis=1), log_softmax(logits, axis=1)[:, :-1]):
         picked = np.take_along_axis(table, labels[..., None], axis=2)
         yield Mistake(-picked.mean(), text, name="softmax-axis")
+    chances = np.take_along_axis(softmax(guesses, axis=2), labels[..., None], axis=2)
+    text = "You average the probabilities, and then take the log. Take each one's log first."
+    for mean in (chances.mean(), chances.mean(axis=1)):
+        yield Mistake(-np.log(mean).mean(), text, name="log-of-the-mean")
+    text = "You average the probabilities themselves. The loss is minus their log."
+    for loss in (chances.mean(), -chances.mean()):
+        yield Mistake(loss, text, name="no-log")
+    text = "You take the logits for log-probabilities. Apply the log of the softmax first."
+    yield Mistake(
+        -np.take_along_axis(guesses, labels[..., None], 2).mean(), text, name="no-softmax"
+    )
+    text = "Only one text counts. Does your loop restart its total, or return too early?"
+    for row in (0, -1) if b > 1 else ():
+        for share in (1, 1 / b):
+            yield Mistake(share * cross_entropy(guesses[row], labels[row]), text, name="one-text")
 
 
 @chapter.exercise(points=2)
@@ -100,7 +115,13 @@ def _nucleus_mistakes(logits: Array, temperature: float, k: int, top_p: float) -
     yield Mistake(np.sort(_shares(_best(p, k)))[::-1], text, name="left-sorted")
     text = f"You keep the first {k} tokens of `logits`, and not the {k} likeliest."
     yield Mistake(_shares(p * (np.arange(len(p)) < k)), text, name="cut-in-the-wrong-order")
-    yield Mistake(p, "No token is dropped.", name="nothing-dropped")
+    text = "No token is dropped. Do you add up from the likeliest down, and store the zeros?"
+    yield Mistake(p, text, name="nothing-dropped")
+    text = "You rescale with a second softmax, which revives the zeros. Divide by the total."
+    yield Mistake(softmax(_best(p, k)), text, name="rescaled-by-softmax")
+    if temperature == 1:
+        text = "You keep one token too many. Do you stop as soon as the total reaches `top_p`?"
+        yield Mistake(_shares(_best(p, k + 1)), text, name="one-token-too-many")
     text = "You choose the tokens before you apply the temperature. Apply it first."
     raw_k = next((j for j in range(1, len(p)) if _best(raw, j).sum() > top_p), len(p))
     yield Mistake(_shares(_best(p, raw_k)), text, name="cut-before-temperature")
