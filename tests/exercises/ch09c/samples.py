@@ -416,12 +416,12 @@ def interval_of_the_most_accurate(*args):
     return interval(*args, choose=np.hypot)
 
 
-@wrong("honest_interval", "not 95%", 0)
+@wrong("honest_interval", "not 95%", 0, mistake="one-tail")
 def interval_with_one_tail(*args):
     return interval(*args, margin=lambda bias, sd: bias + 1.645 * sd)
 
 
-@wrong("honest_interval", "shorter", 2)
+@wrong("honest_interval", "shorter", 2, mistake="first-row")
 def interval_of_the_first_row(x, y, W, sigma, bound):
     return interval(x, y, W[:1], sigma, bound)
 
@@ -724,3 +724,308 @@ def donut_of_the_mean_rate(deaths, cause, hole):
 @wrong("donut_percent", "argument", 0, mistake="ignores-the-table")
 def donut_of_the_whole_table(deaths, cause, hole):
     return percent(*rates(datasets.load("drinking_age"), cause, hole))
+
+
+@wrong("binned_plot", score=0, mistake="running-means")
+def plot_with_one_edge_tested(x, y, cutoff, width):
+    ends = cutoff + width * (np.unique((x - cutoff) // width) + 1)
+    return drawn(ends - width / 2, [y[x < end].mean() for end in ends], cutoff)
+
+
+@wrong("binned_plot", score=0, mistake="sums")
+def plot_of_sums(x, y, cutoff, width):
+    return drawn(*means(x, y, cutoff, width, "sum"), cutoff)
+
+
+@wrong("binned_plot", score=0, mistake="counts")
+def plot_of_counts(x, y, cutoff, width):
+    return drawn(*means(x, y, cutoff, width, "count"), cutoff)
+
+
+@wrong("binned_plot", score=0, mistake="axes-swapped")
+def plot_on_its_side(x, y, cutoff, width):
+    return drawn(*means(x, y, cutoff, width)[::-1], cutoff)
+
+
+@wrong("binned_plot", score=0, mistake="one-side")
+def plot_from_the_cutoff_up(x, y, cutoff, width):
+    return drawn(*means(x[x >= cutoff], y[x >= cutoff], cutoff, width), cutoff)
+
+
+@wrong("binned_plot", score=0, mistake="one-bin")
+def plot_of_the_last_bin(x, y, cutoff, width):
+    return drawn(*(values.iloc[-1] for values in means(x, y, cutoff, width)), cutoff)
+
+
+@wrong("local_jump", score=0, mistake="weights-reversed")
+def jump_with_distances_as_weights(*args):
+    return jump(*args, kernel=lambda u: np.abs(u) * (np.abs(u) < 1))
+
+
+@wrong("local_jump", score=0, mistake="outcome-weighted")
+def jump_in_weighted_outcomes(*args):
+    columns, y, k = interacted(*args)
+    return solved(columns, k * y, k > 0)[0]
+
+
+@wrong("local_jump", score=0, mistake="centred-twice")
+def jump_centred_twice(x, y, cutoff, bandwidth):
+    b = solved(*interacted(x, y, cutoff, bandwidth))
+    return b[0] + b[1] * cutoff
+
+
+@wrong("local_jump", score=0, mistake="one-height")
+def jump_as_the_constant(*args):
+    return solved(*interacted(*args))[3]
+
+
+@wrong("local_jump", score=0, mistake="no-constant")
+def jump_without_constants(x, y, cutoff, bandwidth):
+    u = x - cutoff
+    below, above = (solved([u], y, triangle(u / bandwidth) * side)[0] for side in (u < 0, u >= 0))
+    return above - below
+
+
+@wrong("jump_weights", score=0, mistake="one-side")
+def weights_of_the_upper_side(x, cutoff, *args):
+    return implied(x, cutoff, *args) * (x >= cutoff)
+
+
+def by_sides(x, cutoff, bandwidth, degree, origin, again=1):
+    w, k = np.zeros(len(x)), triangle((x - cutoff) / bandwidth)
+    for side, sign in [(x >= cutoff, 1), (x < cutoff, -1)]:
+        X = np.vander(x[side] - origin, degree + 1, increasing=True)
+        w[side] = sign * np.linalg.solve(X.T * k[side] @ X, X.T * k[side] ** again)[0]
+    return w
+
+
+@wrong("jump_weights", score=0, mistake="kernel-once")
+def weights_with_the_kernel_once(x, cutoff, *args):
+    return by_sides(x, cutoff, *args, origin=cutoff, again=0)
+
+
+@wrong("jump_weights", score=0, mistake="not-centred")
+def weights_from_powers_of_x(*args):
+    return by_sides(*args, origin=0)
+
+
+@wrong("jump_weights", score=1, mistake="integers")
+def weights_shaped_like_x(x, *args):
+    return implied(x, *args).astype(x.dtype)
+
+
+@wrong("honest_interval", score=0, mistake="tails-twice")
+def interval_at_the_usual_quantile(*args):
+    return interval(*args, margin=lambda bias, sd: sd * stats.foldnorm.ppf(0.975, bias / sd))
+
+
+@wrong("honest_interval", score=0, mistake="t-alone")
+def interval_of_the_critical_value(*args):
+    return interval(*args, margin=lambda bias, sd: folded(bias, sd) / sd)
+
+
+@wrong("honest_interval", "leaves out `sigma`", 0, mistake="spread")
+def interval_without_sigma(x, y, W, sigma, bound):
+    return interval(x, y, W, 1, bound)
+
+
+@wrong("honest_interval", score=0, mistake="bias-not-scaled")
+def interval_with_the_bias_unscaled(*args):
+    return interval(*args, margin=lambda bias, sd: sd * folded(bias, 1))
+
+
+@wrong("honest_interval", score=0, mistake="absolute-terms")
+def interval_with_absolute_terms(x, y, W, sigma, bound):
+    margins = folded(bound / 2 * np.abs(W) @ x**2, sigma * np.linalg.norm(W, axis=1))
+    return W[margins.argmin()] @ y + margins.min() * np.array([-1, 1])
+
+
+@wrong("honest_interval", score=2, mistake="rows-mixed")
+def interval_round_the_last_estimate(x, y, W, sigma, bound):
+    ends = interval(x, y, W, sigma, bound)
+    return ends - ends.mean() + W[-1] @ y
+
+
+@wrong("honest_interval", score=2, mistake="last-row")
+def interval_of_the_last_row(x, y, W, sigma, bound):
+    return interval(x, y, W[-1:], sigma, bound)
+
+
+@wrong("density_test", score=0, mistake="right-edges")
+def density_at_right_edges(x, cutoff, width, n_bins):
+    u, f, h = counted(x, cutoff, width, n_bins)
+    moved = u + 0.5 / n_bins
+    below, above = (height(moved, f, triangle(moved) * side) for side in (u < 0, u > 0))
+    return np.log(above / below), mccrary(u, f, h)[1]
+
+
+@wrong("density_test", score=0, mistake="nearest-bins")
+def density_of_two_bins(x, cutoff, width, n_bins):
+    u, f, h = counted(x, cutoff, width, n_bins)
+    return np.log(f[n_bins] / f[n_bins - 1]), mccrary(u, f, h)[1]
+
+
+@wrong("density_test", score=0, mistake="log10")
+def density_to_base_ten(*args):
+    theta, se = mccrary(*counted(*args))
+    return theta / np.log(10), se
+
+
+@wrong("density_test", score=1.5, mistake="both-sides-as-bandwidth")
+def density_with_the_whole_span(*args):
+    u, f, h = counted(*args)
+    return mccrary(u, f, 2 * h)
+
+
+@wrong("density_test", score=1.5, mistake="brackets")
+def density_without_brackets(*args):
+    u, f, h = counted(*args)
+    below, above = ends(u, f)
+    return np.log(above / below), np.sqrt(4.8 / h * 1 / above + 1 / below)
+
+
+@wrong("density_test", score=1.5, mistake="heights-summed")
+def density_over_the_sum(*args):
+    u, f, h = counted(*args)
+    return mccrary(u, f, h)[0], np.sqrt(4.8 / h / ends(u, f).sum())
+
+
+@wrong("placebo_jumps", score=0, mistake="no-rows")
+def placebos_overwriting_the_rows(x, y, cutoff, fakes, estimate):
+    jumps = []
+    for fake in fakes:
+        rows = (x >= cutoff) == (fake > cutoff)
+        x, y = x[rows], y[rows]
+        jumps.append(estimate(x, y, fake))
+    return jumps
+
+
+@wrong("placebo_jumps", score=0, mistake="other-side")
+def placebos_across_the_cutoff(x, y, cutoff, fakes, estimate):
+    return placebos(x, y, fakes, estimate, lambda fake: (x < cutoff) == (fake > cutoff))
+
+
+@wrong("placebo_jumps", score=0, mistake="real-cutoff")
+def placebos_at_the_real_cutoff(x, y, cutoff, fakes, estimate):
+    sides = [(x < cutoff) == (fake < cutoff) for fake in fakes]
+    return [estimate(x[rows], y[rows], cutoff) for rows in sides]
+
+
+@wrong("placebo_jumps", score=0, mistake="split-at-placebo")
+def placebos_split_at_themselves(x, y, cutoff, fakes, estimate):
+    return placebos(x, y, fakes, estimate, lambda fake: (x < fake) == (fake < cutoff))
+
+
+def by_formula(formula, x, y, d, cutoff, bandwidth):
+    table = pd.DataFrame({"x": x, "u": x - cutoff, "y": y, "d": d, "z": 1 * (x >= cutoff)})
+    table = table[table["u"].abs() < bandwidth]
+    fit = IV2SLS.from_formula(formula, table, weights=bandwidth - table["u"].abs()).fit()
+    return fit.params["d"], fit.std_errors["d"], 1
+
+
+@wrong("fuzzy_jump", score=0, mistake="no-constant")
+def fuzzy_without_a_constant(*args):
+    return by_formula("y ~ u + u:z + [d ~ z]", *args)
+
+
+@wrong("fuzzy_jump", score=0, mistake="not-centred")
+def fuzzy_at_zero(*args):
+    return by_formula("y ~ 1 + x + x:z + [d ~ z]", *args)
+
+
+@wrong("fuzzy_jump", score=0, mistake="slope-as-instrument")
+def fuzzy_with_two_instruments(*args):
+    return by_formula("y ~ 1 + u + [d ~ z + u:z]", *args)
+
+
+def lines(deaths, cause, hole, sides=None):
+    """Each side's slope and height at 21, the younger side first."""
+    age, y = deaths["age"].to_numpy() - 21, deaths[cause].to_numpy()
+    masks = sides(age) if sides else (age < -hole, age > hole)
+    return np.array([solved([age, age**0], y, triangle(age / 2) * rows) for rows in masks])
+
+
+@wrong("donut_percent", score=0, mistake="younger-side-too-long")
+def donut_with_a_lost_minus(deaths, cause, hole):
+    return percent(*lines(deaths, cause, hole, lambda age: (age < hole, age > hole))[:, 1])
+
+
+@wrong("donut_percent", score=0, mistake="one-sided-hole")
+def donut_only_before_the_birthday(deaths, cause, hole):
+    return percent(*lines(deaths, cause, hole, lambda age: (age < -hole, age > 0))[:, 1])
+
+
+@wrong("donut_percent", score=0, mistake="not-centred")
+def donut_at_birth(*args):
+    return percent(*lines(*args) @ [-21, 1])
+
+
+@wrong("donut_percent", score=0, mistake="centred-twice")
+def donut_centred_twice(*args):
+    return percent(*lines(*args) @ [21, 1])
+
+
+@wrong("donut_percent", score=0, mistake="slopes")
+def donut_of_slopes(*args):
+    return percent(*lines(*args)[:, 0])
+
+
+@wrong("donut_percent", score=0, mistake="read-at-the-edges")
+def donut_at_the_edges(deaths, cause, hole):
+    below, above = lines(deaths, cause, hole)
+    return percent(below @ [-hole, 1], above @ [hole, 1])
+
+
+@wrong("donut_percent", score=0, mistake="weights-from-the-edge")
+def donut_weighted_from_the_edge(deaths, cause, hole):
+    return percent(*rates(deaths, cause, hole, lambda u: triangle(np.abs(u) - hole / 2)))
+
+
+@wrong("donut_percent", score=0, mistake="half-bandwidth")
+def donut_within_a_year(*args):
+    return percent(*rates(*args, kernel=lambda u: triangle(2 * u)))
+
+
+@wrong("donut_percent", score=0, mistake="weights-rooted")
+def donut_with_roots(*args):
+    return percent(*rates(*args, kernel=lambda u: triangle(u) ** 0.5))
+
+
+@wrong("donut_percent", score=0, mistake="no-absolute-value")
+def donut_with_signed_distances(*args):
+    return percent(*rates(*args, kernel=lambda u: 1 - u))
+
+
+@wrong("donut_percent", score=0, mistake="ratio")
+def donut_as_a_ratio(*args):
+    return 100 + percent(*rates(*args))
+
+
+@wrong("donut_percent", score=0, mistake="left-minus-right")
+def donut_backwards(*args):
+    return -percent(*rates(*args))
+
+
+@wrong("donut_percent", score=0, mistake="one-cause")
+def donut_of_all_causes(deaths, cause, hole):
+    return percent(*rates(deaths, "all_causes", hole))
+
+
+@wrong("donut_percent", score=0, mistake="one-slope")
+def donut_with_one_slope(deaths, cause, hole):
+    age = deaths["age"].to_numpy() - 21
+    k = triangle(age / 2) * (np.abs(age) > hole)
+    return percent(*solved([age < 0, age > 0, age], deaths[cause].to_numpy(), k)[:2])
+
+
+@wrong("donut_percent", score=0, mistake="local-means")
+def donut_in_means(deaths, cause, hole):
+    u = (deaths["age"].to_numpy() - 21) / 2
+    k = triangle(u) * (np.abs(u) > hole / 2)
+    return percent(*ends(u, deaths[cause].to_numpy(), lambda _: k, degree=0))
+
+
+@wrong("donut_percent", score=0, mistake="local-means")
+def donut_in_plain_means(deaths, cause, hole):
+    age = deaths["age"] - 21
+    return percent(deaths.loc[age < -hole, cause].mean(), deaths.loc[age > hole, cause].mean())

@@ -76,6 +76,14 @@ def _mistakes(marks: Array, bins: Bins) -> Iterator[Mistake]:
         "there, so that a row at the cutoff is counted with the treated.",
         name="right-edge-included",
     )
+    totals, counts = bins.of(bins.y, "sum"), bins.of(bins.y, "count")
+    for order in (1, -1):
+        yield Mistake(
+            drawn(totals[::order].cumsum() / counts[::order].cumsum()).all(),
+            "Each of your means takes in the bins on one side of it too. Does your mask test both "
+            "edges? Do you start afresh for each bin?",
+            name="running-means",
+        )
     yield Mistake(
         bins.y.dtype == float and drawn((sums[last] - sums[first]) / (last - first)).any(),
         "One of your bins straddles the cutoff: its mean mixes rows from both sides. Count the "
@@ -91,6 +99,20 @@ def _mistakes(marks: Array, bins: Bins) -> Iterator[Mistake]:
     yield Mistake(drawn(bins.y).all(), "You draw every row, but not the means.", name="raw-rows")
     medians = "Those are the bins' medians. Draw their means."
     yield Mistake(drawn(bins.of(bins.y, "median")).all(), medians, name="medians")
+    yield Mistake(drawn(totals).all(), "Those are the bins' sums. Draw their means.", name="sums")
+    histogram = "Those are the numbers of rows in the bins. Draw each bin's mean of `y`."
+    yield Mistake(drawn(counts).all(), histogram, name="counts")
+    turned = "Your means of `y` are on the horizontal axis. They belong on the vertical one."
+    yield Mistake(_shown(marks[:, ::-1], bins).all(), turned, name="axes-swapped")
+    shown, above = _shown(marks, bins), bins.starts >= bins.cutoff
+    yield Mistake(
+        np.array_equal(shown, above) or np.array_equal(shown, ~above),
+        "Your points are right on one side of the cutoff only. Do your bins run outwards from it "
+        "in both directions, and do you place those on both sides by the same rule?",
+        name="one-side",
+    )
+    single = "You show just one bin. Do you collect every mean, and return only after the loop?"
+    yield Mistake(len(marks) == shown.sum() == 1, single, name="one-bin")
 
 
 def _expect_means(answer: Answer, bins: Bins, width: float) -> Plot:

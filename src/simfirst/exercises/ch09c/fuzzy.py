@@ -54,6 +54,19 @@ def _estimate_mistakes(w: World) -> Iterator[Mistake]:
     yield Mistake(np.divide(*one_slope), shared, 0.5, name="one-slope")
     means = "You compare means. The running variable's two slopes must be controls."
     yield Mistake(np.divide(*design.jump(both, degree=0)), means, name="local-means")
+    origin = "Your model has no constant. A formula of linearmodels needs its `1 +` written out."
+    through_zero = coefficient(both, [above, slope_change, u], design.tent)
+    yield Mistake(np.divide(*through_zero), origin, name="no-constant")
+    far = (
+        "You measure both jumps at x = 0. Measure `x` from the cutoff before you form the product."
+    )
+    at_zero = coefficient(both, [above, above * design.x, one, u], design.tent)
+    yield Mistake(np.divide(*at_zero), far, name="not-centred")
+    predicted = np.column_stack(design.columns()) @ w.lines(w.d).params
+    second = "You use the change in slope as a second instrument. It is a control."
+    yield Mistake(
+        coefficient(w.y, [predicted, one, u], design.tent), second, name="slope-as-instrument"
+    )
     if np.any(design.u == 0):
         lower = replace(design, cutoff=design.cutoff + 1e-9).jump(both)
         ties = "A row exactly at the cutoff belongs to the upper side."

@@ -1,5 +1,6 @@
 """An interval that allows for bias, judged by its coverage in the worst world that is allowed."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -54,9 +55,8 @@ def _interval(answer: Answer, s: Study) -> tuple[float, float]:
     return (low + high) / 2, (high - low) / 2
 
 
-def _expect_coverage(s: Study, row: int, margin: float) -> None:
-    if s.coverage(margin - WITHIN)[row] <= 0.95 <= s.coverage(margin + WITHIN)[row]:
-        return
+def _margin_mistakes(s: Study, row: int, margin: float) -> Iterator[Mistake]:
+    """Each one's value says whether it explains `margin`."""
 
     def is_right_for(other: Study) -> bool:
         return bool(abs(other.coverage(margin)[row] - 0.95) < 1e-4)
@@ -76,19 +76,51 @@ def _expect_coverage(s: Study, row: int, margin: float) -> None:
         "cancel. Use x |x|, not x²."
     )
     alike = s.with_bias(s.bound / 2 * s.W[row] @ s.x**2, row) if s.bound else s
-    mistakes = [
-        Mistake(is_near(1.96 * sd), usual, name="bias-ignored"),
-        Mistake(is_near(bias + 1.96 * sd), added, 1, name="bias-added"),
-        Mistake(is_right_for(replace(s, bound=2 * s.bound)), doubled, 1, name="no-half"),
-        Mistake(is_right_for(alike), cancels, 0.5, name="same-bend"),
-    ]
+    yield Mistake(is_near(1.96 * sd), usual, name="bias-ignored")
+    yield Mistake(is_near(bias + 1.96 * sd), added, 1, name="bias-added")
+    yield Mistake(is_right_for(replace(s, bound=2 * s.bound)), doubled, 1, name="no-half")
+    yield Mistake(is_right_for(alike), cancels, 0.5, name="same-bend")
+    folded = (
+        "You take the 97.5% quantile. The absolute value holds both tails, so take the 95% one."
+    )
+    yield Mistake(abs(s.coverage(margin)[row] - 0.975) < 1e-5, folded, name="tails-twice")
+    tail = "You add the bias to 1.645 standard deviations, which leaves out misses on the far side."
+    yield Mistake(abs((margin - bias) / sd - 1.645) < WITHIN, tail, name="one-tail")
+    bare = "Your interval reaches t to each side. Multiply t by the standard deviation."
+    yield Mistake(abs(s.coverage(margin * sd)[row] - 0.95) < 1e-5, bare, name="t-alone")
+    for sigma, how in [
+        (1, "leaves out `sigma`"),
+        (s.sigma**0.5, "has the root of `sigma`, where `sigma` itself belongs"),
+        (s.sigma**2, "has the square of `sigma`, where `sigma` itself belongs"),
+        (sd, "leaves out the root of the sum of squared weights"),
+        (s.sigma * sd, "is a variance. Take its root"),
+    ]:
+        spread = f"Your standard deviation {how}."
+        yield Mistake(is_right_for(replace(s, sigma=sigma)), spread, name="spread")
+    if s.bound:
+        units = "You find t from the bias itself. Divide the bias by the standard deviation first."
+        yield Mistake(is_right_for(s.with_bias(bias * sd, row)), units, name="bias-not-scaled")
+        sizes = s.with_bias(s.bound / 2 * np.abs(s.W[row]) @ s.x**2, row)
+        inside = "You take the absolute value of each term of the bias. Take that of their sum."
+        yield Mistake(is_right_for(sizes), inside, name="absolute-terms")
+    yield Mistake(
+        np.any(np.abs(np.delete(s.coverage(margin), row) - 0.95) < 1e-5),
+        "Your interval's middle comes from one row of `W`, and its length from another. Do you "
+        "keep the chosen row's estimate, or whichever the loop left behind?",
+        name="rows-mixed",
+    )
+
+
+def _expect_coverage(s: Study, row: int, margin: float) -> None:
+    if s.coverage(margin - WITHIN)[row] <= 0.95 <= s.coverage(margin + WITHIN)[row]:
+        return
     failure = NotYet(
         f"Your interval reaches {show(margin)} to each side. In the worst world that `bound` "
         f"allows, it holds the truth in {max(s.coverage(margin)[row], 0):.2%} of samples, not 95%.",
         otherwise="Is the critical value found from the bias divided by the standard deviation, "
         "and then multiplied by the standard deviation?",
     )
-    raise failure.weigh(mistakes, bool)
+    raise failure.weigh(_margin_mistakes(s, row, margin), bool)
 
 
 def _expect_shortest(answer: Answer, s: Study) -> None:
@@ -98,7 +130,15 @@ def _expect_shortest(answer: Answer, s: Study) -> None:
     expect_close(middle, s.W[row] @ s.y, "For the interval's middle", otherwise=ask, atol=WITHIN)
     _expect_coverage(s, row, margin)
     if (others := s.coverage(margin - WITHIN)).max() > 0.95:
-        precise = "You choose the smallest standard deviation, which ignores the bias."
+        precise = (
+            "Your row has the smallest standard deviation. Do you choose by that, which ignores "
+            "the bias? Or do you keep the longest interval?"
+        )
+        least = (
+            "Your row is the first, and has the least bias. Do you compare the bias or t, where "
+            "t times the standard deviation counts? Or do you return inside the loop?"
+        )
+        last = "Your row is the last. Does your loop remember the shortest length so far?"
         accurate = "You choose the smallest mean squared error. Choose the shortest interval."
         failure = NotYet(
             f"You use row {row} of `W`, but row {others.argmax()} gives a shorter interval.",
@@ -107,6 +147,8 @@ def _expect_shortest(answer: Answer, s: Study) -> None:
         mistakes = [
             Mistake(s.sds.argmin(), precise, name="smallest-spread"),
             Mistake(np.hypot(s.sds, s.biases).argmin(), accurate, 0.5, name="smallest-mse"),
+            Mistake(0, least, name="first-row"),
+            Mistake(len(s.W) - 1, last, name="last-row"),
         ]
         raise failure.weigh(mistakes, lambda wrong: wrong == row)
 

@@ -23,6 +23,10 @@ from simfirst.exercises.ch09c import chapter
 from simfirst.exercises.ch09c.designs import SQUARED, UNIFORM, Design, coefficient, scattered, whole
 
 AT_CUTOFF = "A row exactly at the cutoff is treated. It belongs to the upper side, and only there."
+INTEGERS = (
+    "Your code is right for floats, but not for the same numbers as integers. An array made by "
+    "`np.zeros_like(x)`, for one, can't hold a fraction if `x` holds integers."
+)
 
 
 def _kernel_mistakes(design: Design, y: Array, degree: int = 1) -> Iterator[Mistake]:
@@ -43,6 +47,15 @@ def _kernel_mistakes(design: Design, y: Array, degree: int = 1) -> Iterator[Mist
         yield Mistake(jump((1 - design.u) * kept), signed, name="no-absolute-value")
     half = "Your weights reach zero at half of the bandwidth. It extends in full to each side."
     yield Mistake(jump(np.maximum(2 * tent - 1, 0)), half, name="half-bandwidth")
+    far = "Your weights grow with the distance. The rows nearest to the cutoff should count most."
+    yield Mistake(jump(size * (size < 1)), far, name="weights-reversed")
+    for rows in (size < 1, size >= 0):
+        yield Mistake(
+            design.jump((tent * y.T).T, 1.0 * rows, degree),
+            "Your weights multiply `y` alone, and the fit is unweighted. They belong on the "
+            "squared residuals, which puts them in X'KX as well as in X'Ky.",
+            name="outcome-weighted",
+        )
     if (on_cutoff := size == 0).any():
         lower = replace(design, cutoff=design.cutoff + 1e-9).jump(y, degree=degree)
         neither = jump(tent * ~on_cutoff)
@@ -63,6 +76,17 @@ def _jump_mistakes(design: Design, y: Array, truth: float) -> Iterator[Mistake]:
     yield Mistake(fit([above, one, u]), shared, 0.5, name="one-slope")
     far = "You read the lines at x = 0. Measure `x` from the cutoff before you fit them."
     yield Mistake(fit([above, above * design.x, one, u]), far, 0.5, name="not-centred")
+    twice = "You measure `x` from the cutoff, and still read the lines at `cutoff`. It is now at 0."
+    beyond = above * (design.x - 2 * design.cutoff)
+    yield Mistake(fit([above, beyond, one, u]), twice, name="centred-twice")
+    single = (
+        "That is one line's height at the cutoff. Which coefficient is the gap between the two?"
+    )
+    for side in (above, 1 - above):
+        yield Mistake(fit([one, side, slope_change, u]), single, name="one-height")
+    slopes = [fit([u * side, u * (1 - side)]) / design.bandwidth for side in (above, 1 - above)]
+    origin = "Your lines have no intercept, so you compare two slopes. Add a constant to each."
+    yield Mistake(slopes[0] - slopes[1], origin, name="no-constant")
     kink = "That is the difference between the slopes. We want the heights at the cutoff."
     yield Mistake(fit([slope_change, above, one, u]) / design.bandwidth, kink, name="slopes")
     yield from _kernel_mistakes(design, y)
@@ -100,8 +124,7 @@ def _expect_integers(answer: Answer, design: Design, y: Array) -> None:
     truth, floats = design.jump(y), replace(design, x=1.0 * design.x)
     with (
         diagnosed(
-            "Your code is right for floats, but not for the same numbers as integers. An array "
-            "made by `np.zeros_like(x)`, for one, can't hold a fraction if `x` holds integers.",
+            INTEGERS,
             name="integers",
             when=lambda _: passes(_expect_jump, answer, floats, 1.0 * y, truth),
         ),
@@ -133,10 +156,21 @@ def _weight_mistakes(design: Design, degree: int) -> Iterator[Mistake]:
         yield Mistake(weights, kernel, name="kernel-itself")
     added = "Your weights add the two heights. The height below the cutoff is subtracted."
     yield Mistake(truth * (2 * above - 1), added, 0.5, name="heights-added")
+    half = "Your weights are 0 on one side of the cutoff. Do you fill in both sides of one array?"
+    for side in (above, 1 - above):
+        yield Mistake(truth * side, half, name="one-side")
+    nearly = tent.clip(1e-10)
+    unweighted = design.jump(ones / nearly, nearly, degree)
+    once = "Your kernel is in the inverse alone. It belongs in the X'K that follows, too."
+    for rows in (1, tent > 0):
+        yield Mistake(unweighted * rows, once, name="kernel-once")
     for other in {0, 1, 2} - {degree}:
         wrong = f"Those are the weights for degree {other}. Use the powers from 0 to `degree`."
         yield Mistake(design.jump(ones, degree=other), wrong, name="other-degree")
     if degree:
+        powers = [side * design.x**power for side in (above, 1) for power in range(degree + 1)]
+        far = "Your weights read the fits at x = 0. Take powers of the distance from the cutoff."
+        yield Mistake(coefficient(ones, powers, tent), far, name="not-centred")
         highest = (
             "Those weights give the jump in the highest power's coefficient. We want the "
             "intercept, which `np.vander` and `np.polyfit` put last by default."
@@ -170,5 +204,10 @@ def check_jump_weights(answer: Answer, rng: Generator) -> Steps:
     yield Earned(1, "Your weights give the jump between local lines, for any outcome.")
     for degree in (2, 0, 3):
         _expect_weights(answer, scattered(rng, -1.5, 0.8, 40), degree)
-    _expect_weights(answer, whole(rng, 20, 5), 1)
+    ties = whole(rng, 20, 5)
+    floats = replace(ties, x=1.0 * ties.x)
+    with diagnosed(
+        INTEGERS, name="integers", when=lambda _: passes(_expect_weights, answer, floats, 1)
+    ):
+        _expect_weights(answer, ties, 1)
     yield Earned(1, "They are right for other degrees, and for integers with rows at the cutoff.")

@@ -1,6 +1,7 @@
 """Placebo cutoffs, each with a small planted jump, near a real cutoff with a large one."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,14 @@ BANDWIDTH = 4
 
 def _estimate(x: Any, y: Any, cutoff: Any) -> float:
     x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
-    if x.ndim != 1 or x.shape != y.shape or not len(x) or np.ndim(cutoff):
+    if not x.size:
         raise NotYet(
-            "Call `estimate` with the same rows of `x` and of `y`, at least one, and one cutoff."
+            "You call `estimate` with no rows. Do you overwrite `x` and `y` inside the loop, so "
+            "that one placebo gets only what the last one left? Or can no row pass your mask?",
+            name="no-rows",
         )
+    if x.ndim != 1 or x.shape != y.shape or np.ndim(cutoff):
+        raise NotYet("Call `estimate` with the same rows of `x` and of `y`, and one cutoff.")
     return float(Design(x, cutoff, BANDWIDTH).jump(y))
 
 
@@ -36,6 +41,16 @@ def _mistakes(x: Array, y: Array, cutoff: int, fakes: Array) -> Iterator[Mistake
     for side in (x < cutoff, x >= cutoff):
         same = "You use the same side of the real cutoff for every placebo."
         yield Mistake(using(side, side), same, name="one-side")
+    other = "Each placebo gets the rows on the other side of the real cutoff. Give it its own side."
+    yield Mistake(using(x >= cutoff, x < cutoff), other, name="other-side")
+    own = [(x >= cutoff) == (fake > cutoff) for fake in fakes]
+    real = "You ask `estimate` for the jump at the real cutoff. Pass it the placebo."
+    yield Mistake([_estimate(x[rows], y[rows], cutoff) for rows in own], real, name="real-cutoff")
+    split = "You split the rows at the placebo, which needs rows on both sides. Split at `cutoff`."
+    for lower, upper in product([np.less, np.less_equal, np.greater, np.greater_equal], repeat=2):
+        kept = [(upper if fake > cutoff else lower)(x, fake) for fake in fakes]
+        jumps = [_estimate(x[rows], y[rows], fake) for rows, fake in zip(kept, fakes)]
+        yield Mistake(jumps, split, name="split-at-placebo")
 
 
 @chapter.exercise(points=2)

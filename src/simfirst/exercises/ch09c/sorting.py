@@ -67,8 +67,33 @@ def _theta_mistakes(h: Histogram) -> Iterator[Mistake]:
     starts = replace(h, bins=replace(h.bins, x=h.bins.x - h.width / 2))
     placed = "You place each bin at its left edge. Place it at its middle."
     yield Mistake(_theta(starts.heights()), placed, 0.5, name="left-edges")
+    ends = replace(h, bins=replace(h.bins, x=h.bins.x + h.width / 2 - 1e-9))
+    placed = "You place each bin at its right edge. Place it at its middle."
+    yield Mistake(_theta(ends.heights()), placed, name="right-edges")
+    nearest = "You compare the two bins next to the cutoff. Compare the heights of the two lines."
+    yield Mistake(_theta(h.counts[np.abs(h.bins.u) < 2 / len(ones)]), nearest, name="nearest-bins")
+    base = "That is the logarithm to base 10. The natural one is `np.log`."
+    yield Mistake(np.log10(above / below), base, name="log10")
     empty = "You leave out an empty bin. Its count of 0 is evidence too."
     yield Mistake(_theta(h.heights(tent * (h.counts > 0))), empty, 1, name="empty-bin-dropped")
+
+
+def _se_mistakes(h: Histogram, truth: float) -> Iterator[Mistake]:
+    per_bin = "Your heights are rows per bin. Divide the counts by `width`."
+    yield Mistake(truth / np.sqrt(h.width), per_bin, name="rows-per-bin")
+    shares = "Your heights are shares of the rows. They should be rows per unit of `x`."
+    for n in (len(h.x), h.counts.sum()):
+        yield Mistake(truth * np.sqrt(n), shares, name="shares")
+    narrow = "Your `h` is the width of one bin. It should be `n_bins * width`."
+    yield Mistake(truth * np.sqrt(len(h.counts) / 2), narrow, name="width-as-bandwidth")
+    wide = "Your variance is half of the right one. Does your `h` span both sides, and not one?"
+    yield Mistake(truth / np.sqrt(2), wide, name="both-sides-as-bandwidth")
+    heights, factor = h.heights() / h.width, 4.8 / h.bins.bandwidth
+    brackets = "Your 4.8 / h multiplies only one of the two terms. Put brackets round their sum."
+    for factors in ([factor, 1], [1, factor]):
+        yield Mistake(np.sqrt(np.sum(factors / heights)), brackets, name="brackets")
+    summed = "You take 1 over the sum of the heights. Take 1 over each, and then add."
+    yield Mistake(np.sqrt(factor / heights.sum()), summed, name="heights-summed")
 
 
 def _expect_theta(answer: Answer, h: Histogram) -> float:
@@ -96,18 +121,8 @@ def check_density_test(answer: Answer, rng: Generator) -> Steps:
 
     for h, se in zip(cases, ses):
         # The bandwidth times a height is the number of rows that a flat histogram would hold.
-        truth = np.linalg.norm((len(h.counts) / 2 * h.heights() / 4.8) ** -0.5)
-        per_bin = "Your heights are rows per bin. Divide the counts by `width`."
-        shares = "Your heights are shares of the rows. They should be rows per unit of `x`."
-        narrow = "Your `h` is the width of one bin. It should be `n_bins * width`."
-        mistakes = [
-            Mistake(truth / np.sqrt(h.width), per_bin, name="rows-per-bin"),
-            *(
-                Mistake(truth * np.sqrt(n), shares, name="shares")
-                for n in (len(h.x), h.counts.sum())
-            ),
-            Mistake(truth * np.sqrt(len(h.counts) / 2), narrow, name="width-as-bandwidth"),
-        ]
+        truth = float(np.linalg.norm((len(h.counts) / 2 * h.heights() / 4.8) ** -0.5))
+        mistakes = _se_mistakes(h, truth)
         ask = "Are both heights in rows per unit of `x`? Do you take the square root?"
         setting = f"For `se`, with bins of width {h.width:g}"
         expect_close(se, truth, setting, mistakes=mistakes, otherwise=ask, atol=1e-5)
