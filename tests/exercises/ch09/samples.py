@@ -888,3 +888,161 @@ def benefit_of_the_later_period(injury, state):
 @wrong("benefit_effect", score=0, mistake="log10")
 def benefit_to_base_ten(injury, state):
     return benefit_fit(injury[injury["state"] == state], scale=np.log10)
+
+
+@wrong("fixed_effects", score=0, mistake="other-coefficient")
+def effects_from_the_first_place(y, d, unit, period):
+    columns = [pd.get_dummies(labels, drop_first=True, dtype=float) for labels in (unit, period)]
+    return np.linalg.lstsq(np.column_stack([np.ones(len(y)), d, *columns]), y)[0][0]
+
+
+def clustered_from(X, cluster, values, combine=np.sum):
+    (n, k), G = X.shape, len(set(cluster))
+    S = np.array([combine(X[rows].T * values[rows], axis=1) for rows in masks(cluster)])
+    return np.linalg.norm(S @ np.linalg.inv(X.T @ X), axis=0) * np.sqrt(
+        G / (G - 1) * (n - 1) / (n - k)
+    )
+
+
+@wrong("clustered_se", score=0, mistake="all-zero")
+def clustered_with_a_fit_for_each(X, y, cluster):
+    e = np.zeros(len(y))
+    for rows in masks(cluster):
+        e[rows] = y[rows] - X[rows] @ np.linalg.lstsq(X[rows], y[rows])[0]
+    return clustered_from(X, cluster, e)
+
+
+@wrong("clustered_se", score=0, mistake="cluster-means")
+def clustered_from_means(X, y, cluster):
+    return clustered_from(X, cluster, y - X @ np.linalg.lstsq(X, y)[0], np.mean)
+
+
+@wrong("clustered_se", "`y` itself", score=0, mistake="not-the-residuals")
+def clustered_from_the_outcome(X, y, cluster):
+    return clustered_from(X, cluster, y)
+
+
+@wrong("event_study", score=0, mistake="controls-summed")
+def events_against_the_controls_total(Y, start, lag):
+    gaps = Y - Y[start == -1].sum(axis=0)
+    return np.mean([y[s + lag] - y[s - 1] for y, s in zip(gaps, start) if s > 0])
+
+
+@wrong("event_study", score=0, mistake="sum-not-mean")
+def events_added_up(Y, start, lag):
+    return sum(y[s + lag] - y[s - 1] for y, s in adopters_gaps(Y, start))
+
+
+@wrong("event_study", score=2, mistake="loop-stops-early")
+def events_with_a_break(Y, start, lag):
+    effects = []
+    for y, s in adopters_gaps(Y, start):
+        if not 0 <= s + lag < len(y):
+            break
+        effects.append(y[s + lag] - y[s - 1])
+    return np.mean(effects)
+
+
+def read_off(y, x, cutoff, bandwidth, read):
+    """The upper side's `read(line, distances)` minus the lower side's."""
+    u = x - cutoff
+    sides = [(-bandwidth <= u) & (u < 0), (u >= 0) & (u <= bandwidth)]
+    below, above = (read(np.polyfit(u[s], y[s], 1), u[s]) for s in sides)
+    return above - below
+
+
+@wrong("rd_jump", score=0.5, mistake="centred-twice")
+def jump_centred_twice(y, x, cutoff, bandwidth):
+    return read_off(y, x, cutoff, bandwidth, lambda line, u: np.polyval(line, cutoff))
+
+
+@wrong("rd_jump", score=0, mistake="one-height")
+def jump_as_the_constant(y, x, cutoff, bandwidth):
+    below = (cutoff - bandwidth <= x) & (x < cutoff)
+    return np.polyfit(x[below] - cutoff, y[below], 1)[1]
+
+
+@wrong("rd_jump", score=0, mistake="read-at-nearest-rows")
+def jump_between_the_nearest_rows(*args):
+    return read_off(*args, lambda line, u: np.polyval(line, min(u, key=abs)))
+
+
+@wrong("fuzzy_rd", score=0, mistake="slopes-not-heights")
+def fuzzy_in_slopes(y, d, *design):
+    return np.divide(*(read_off(v, *design, lambda line, u: line[0]) for v in (y, d)))
+
+
+def benefit_by_formula(injury, state, terms="high_earner * after_change + male + married + age"):
+    claims = injury[injury["state"] == state]
+    return sm.OLS.from_formula(f"np.log(weeks_on_benefit) ~ {terms}", claims).fit(cov_type="HC1")
+
+
+@wrong("benefit_effect", "`age`", score=0, mistake="other-coefficient")
+def benefit_of_the_last_column(*args):
+    fit = benefit_by_formula(*args)
+    return fit.params.iloc[-1], fit.bse.iloc[-1]
+
+
+@wrong("benefit_effect", score=0, mistake="constant")
+def benefit_of_the_first_column(*args):
+    fit = benefit_by_formula(*args)
+    return fit.params.iloc[0], fit.bse.iloc[0]
+
+
+@wrong("benefit_effect", score=0, mistake="no-product")
+def benefit_without_the_product(*args):
+    fit = benefit_by_formula(*args, "high_earner + after_change + male + married + age")
+    return fit.params["after_change"], fit.bse["after_change"]
+
+
+@wrong("benefit_effect", "`age`", score=0, mistake="control-missing")
+def benefit_without_age(injury, state):
+    return benefit_fit(injury[injury["state"] == state], controls=["male", "married"])
+
+
+@wrong("benefit_effect", "`after_change`", score=0, mistake="part-missing")
+def benefit_without_the_period(injury, state):
+    return benefit_fit(injury[injury["state"] == state], parts=["high_earner"])
+
+
+@wrong("benefit_effect", score=0, mistake="filled-with-means")
+def benefit_with_means_in_the_gaps(injury, state):
+    claims = injury[injury["state"] == state]
+    return benefit_fit(claims.fillna(claims.mean(numeric_only=True)))
+
+
+@wrong("benefit_effect", score=0, mistake="se-first")
+def benefit_in_reverse(injury, state):
+    return benefit_fit(injury[injury["state"] == state])[::-1]
+
+
+@wrong("benefit_effect", score=0, mistake="variance")
+def benefit_with_a_variance(injury, state):
+    return np.power(benefit_fit(injury[injury["state"] == state]), [1, 2])
+
+
+@wrong("benefit_effect", score=0, mistake="exponentiated")
+def benefit_as_a_share(injury, state):
+    estimate, se = benefit_fit(injury[injury["state"] == state])
+    return np.expm1(estimate), se
+
+
+@wrong("benefit_effect", "`male`", score=0, mistake="other-coefficient")
+def benefit_of_the_next_column(*args):
+    fit = benefit_by_formula(*args)
+    return fit.params["male"], fit.bse["male"]
+
+
+@wrong("benefit_effect", "`married`", score=0, mistake="control-missing")
+def benefit_without_married(injury, state):
+    return benefit_fit(injury[injury["state"] == state], controls=["male", "age"])
+
+
+@wrong("benefit_effect", "`male`", score=0, mistake="control-missing")
+def benefit_without_male(injury, state):
+    return benefit_fit(injury[injury["state"] == state], controls=["married", "age"])
+
+
+@wrong("benefit_effect", "`high_earner`", score=0, mistake="part-missing")
+def benefit_without_the_group(injury, state):
+    return benefit_fit(injury[injury["state"] == state], parts=["after_change"])

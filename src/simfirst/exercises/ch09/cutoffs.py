@@ -153,6 +153,30 @@ def _fuzzy_mistakes(world: World) -> Iterator[Mistake]:
         yield Mistake(reduced / divisor, share, 0.5, name="first-stage-from-means")
 
 
+def _reading_mistakes(world: World) -> Iterator[Mistake]:
+    """The lines are right, but the wrong thing is read from them."""
+    design, x = world.design, world.design.x - world.design.cutoff
+    sides = design.near & ~design.above, design.near & design.above
+    lower, upper = (np.polyfit(x[rows], world.columns.T[rows], 1) for rows in sides)
+
+    def effect(jumps: Array) -> float:
+        return float(jumps[0] / np.prod(jumps[1:]))
+
+    kinks, jumps = upper - lower
+    slopes = "You take the difference in slopes. We want the lines' heights at the cutoff."
+    yield Mistake(effect(kinks), slopes, name="slopes-not-heights")
+    twice = "You measure `x` from the cutoff, and still read the lines at `cutoff`. It is now at 0."
+    yield Mistake(effect(jumps + design.cutoff * kinks), twice, 0.5, name="centred-twice")
+    single = (
+        "You take one line's height at the cutoff. Which coefficient is the gap between the two?"
+    )
+    for line in (lower, upper):
+        yield Mistake(effect(line[1]), single, name="one-height")
+    gaps = [x[sides[1]].min(), 1] @ upper - [x[sides[0]].max(), 1] @ lower
+    nearest = "You read each line at its nearest row. Extend both to the cutoff itself."
+    yield Mistake(effect(gaps), nearest, name="read-at-nearest-rows")
+
+
 def _mistakes(world: World) -> Iterator[Mistake]:
     design, is_fuzzy = world.design, len(world.columns) > 1
 
@@ -174,9 +198,7 @@ def _mistakes(world: World) -> Iterator[Mistake]:
     )
     if is_fuzzy:
         yield from _fuzzy_mistakes(world)
-    else:
-        slopes = "That is the difference in slopes. We want the lines' heights at the cutoff."
-        yield Mistake(KINK / design.bandwidth, slopes, name="slopes-not-heights")
+    yield from _reading_mistakes(world)
 
 
 def _expect_effect(answer: Answer, world: World) -> None:
@@ -212,7 +234,10 @@ def _expect_window(answer: Answer, world: World) -> None:
             "Your code is right only when the cutoff is 0. Do you read the lines, split the sides "
             "or measure the window at x = 0? Centre `x` on the cutoff first, and only once.",
             name="not-centred",
-            when=lambda _: is_right(world.redesigned(x=design.x - design.cutoff, cutoff=0)),
+            when=lambda failure: (
+                all(suspect.name != "centred-twice" for suspect in failure.suspects)
+                and is_right(world.redesigned(x=design.x - design.cutoff, cutoff=0))
+            ),
             credit=0.5,
         ),
     ):

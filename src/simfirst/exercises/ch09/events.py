@@ -97,6 +97,8 @@ def _control_mistakes(panel: Panel, seen: Array, lag: int) -> Iterator[Mistake]:
     yield Mistake(truth + drift(panel.trend), bare, name="before-after")
     added = "You add the controls' change. Subtract it."
     yield Mistake(truth + 2 * drift(panel.trend), added, name="controls-added")
+    summed = "You add up the controls' changes. Take their mean."
+    yield Mistake(truth - (never.sum() - 1) * drift(panel.trend), summed, name="controls-summed")
     once = "That is adopters minus controls in one period, which keeps the old gap between them."
     yield Mistake(truth + adopters.level.mean() - panel.level[never].mean(), once, name="no-base")
     unit, period = (indicators(index.ravel()) for index in np.indices(panel.planted.shape))
@@ -135,6 +137,8 @@ def _mistakes(panel: Panel, seen: Array, lag: int) -> Iterator[Mistake]:
     earlier = adopters.planted.mean(axis=1, where=adopters.since < 0).mean()
     averaged = "Your base is the mean of all the earlier periods. Use only the last of them."
     yield Mistake(truth - earlier, averaged, 1, name="base-averaged")
+    total = "That is the sum over the adopters. We want their mean."
+    yield Mistake(truth * len(first), total, name="sum-not-mean")
     by_date = np.mean([adopters.only(first == date).at(lag) for date in np.unique(first)])
     alike = "You give each adoption date the same weight. Give each adopter the same weight."
     yield Mistake(by_date, alike, 1, name="dates-weighted-alike")
@@ -173,12 +177,20 @@ def _expect_effect(answer: Answer, panel: Panel, lag: int) -> None:
 
 def _expect_edge(answer: Answer, panel: Panel, lag: int) -> None:
     kept = (panel.since == lag).any(axis=1) | (panel.start == NEVER)
-    with diagnosed(
-        "Your code is right only if every adopter is seen at this lag. Do you leave out those for "
-        "whom `start + lag` lies outside the table, and count only the rest? NumPy reads a "
-        "negative column from the far end, without complaint.",
-        name="unseen-adopters-kept",
-        when=lambda _: passes(_expect_effect, answer, panel.only(kept), lag),
+    with (
+        diagnosed(
+            "Your code is right only if the adopters who are not seen at this lag come last. Do "
+            "you stop the loop at the first of them? `break` ends it, and `continue` skips one.",
+            name="loop-stops-early",
+            when=lambda _: passes(_expect_effect, answer, panel.only(np.argsort(~kept)), lag),
+        ),
+        diagnosed(
+            "Your code is right only if every adopter is seen at this lag. Do you leave out those "
+            "for whom `start + lag` lies outside the table, and count only the rest? NumPy "
+            "reads a negative column from the far end, without complaint.",
+            name="unseen-adopters-kept",
+            when=lambda _: passes(_expect_effect, answer, panel.only(kept), lag),
+        ),
     ):
         _expect_effect(answer, panel, lag)
 

@@ -97,6 +97,28 @@ def _mistakes(X: Array, y: Array, cluster: Array, clustered: Any) -> Iterator[Mi
             "Multiply each row by its own residual first, and then add up.",
             name="sums-multiplied",
         )
+    yield Mistake(
+        0,
+        "Your errors are 0. A regression's residuals times `X` always sum to 0 over its own "
+        "rows. Do you fit each cluster separately? Or do you add up all the clusters' vectors "
+        "before you take the outer product?",
+        name="all-zero",
+    )
+
+    def from_sums(values: Array, weights: Array = members) -> Array:
+        return np.asarray(np.sqrt(factor) * np.linalg.norm(weights * values @ X @ inverse, axis=0))
+
+    means = "You average over each cluster's rows. Add them up."
+    shares = members / members.sum(axis=1, keepdims=True)
+    yield Mistake(from_sums(fit.resid, shares), means, name="cluster-means")
+    for values, what in [
+        (y, "`y` itself"),
+        (y - y.mean(), "`y` minus its mean"),
+        (fit.fittedvalues, "the fitted values"),
+        (fit.resid**2, "the squared residuals"),
+    ]:
+        other = f"You multiply the rows of `X` by {what}. Use the residuals as they are."
+        yield Mistake(from_sums(values), other, name="not-the-residuals")
 
 
 def _expect_errors(answer: Answer, X: Array, y: Array, cluster: Array) -> None:
@@ -135,7 +157,10 @@ def _expect_clusters(
             "Your code is right only when the labels are 0, 1, 2 and so on. They may be any "
             "integers: use the labels that occur.",
             name="consecutive-labels",
-            when=lambda failure: not failure.suspects and is_right(X, y, index),
+            when=lambda failure: (
+                all(suspect.name == "all-zero" for suspect in failure.suspects)
+                and is_right(X, y, index)
+            ),
         ),
         diagnosed(
             "Your code is right for floats, but not when `X` and `y` hold integers. Do you store "

@@ -90,6 +90,12 @@ def _mistakes(effect: float, y: Array, d: Array, unit: Array, period: Array) -> 
     y_squares = np.sum(unrelated(y, indicators(unit), periods) ** 2)
     backwards = "That is `d` on `y`. We regress `y` on `d`."
     yield Mistake(effect * within / y_squares, backwards, name="d-on-y")
+    other = "That is an intercept, not the coefficient of `d`. In which column did you put `d`?"
+    for kept in (slice(1, None), slice(-1)):
+        dummies = [indicators(labels)[:, kept] for labels in (unit, period)]
+        X = np.column_stack([np.ones(len(d)), *dummies])
+        for value in np.linalg.lstsq(X, y - effect * d, rcond=None)[0][[0, 1, -1]]:
+            yield Mistake(value, other, name="other-coefficient")
     filled = np.zeros((2, len(set(unit)), len(set(period))))
     filled[:, ranks(unit), ranks(period)] = y, d
     rows, columns = (indicators(index.ravel())[:, 1:] for index in np.indices(filled[0].shape))
