@@ -771,3 +771,52 @@ def difference_from_all_the_untreated(y, d, group):
 @wrong("pension_effect", score=0, mistake="other-treatment")
 def pension_effect_of_joining(pension):
     return eligibility(pension.assign(eligible=pension["participates"]), "income + age + married")
+
+
+@wrong("simulate_beach", "link between `visitors` and `staff`", score=0, mistake="extra-link")
+def beach_staffed_by_the_crowd(rng, n):
+    days = beach(lambda: rng.normal(size=n), staffing=0)
+    staff = days["staff"] + 0.5 * days["visitors"]
+    return days.assign(staff=staff, queue=days["queue"] - 0.8 * staff)
+
+
+@wrong("total_effect", score=0, mistake="product-not-reset")
+def effect_with_a_running_product(arrows, cause, outcome):
+    return np.cumprod(products(arrows, cause, outcome)).sum()
+
+
+@wrong("total_effect", score=0, mistake="averaged")
+def effect_of_the_mean_path(arrows, cause, outcome):
+    return np.mean(products(arrows, cause, outcome))
+
+
+@wrong("total_effect", score=0, mistake="paths-counted")
+def effect_without_weights(arrows, cause, outcome):
+    return sum(products(dict.fromkeys(arrows, 1), cause, outcome))
+
+
+@wrong("is_open", score=0, mistake="descendant-blocks")
+def open_with_descendants_on_the_path_too(edges, path, controls):
+    graph = nx.DiGraph(edges)
+    return all(
+        bool(controls & {b, *nx.descendants(graph, b)}) == ({(a, b), (c, b)} <= {*edges})
+        for a, b, c in zip(path, path[1:], path[2:])
+    )
+
+
+@wrong("adjustment_set", "one to spare", score=0, mistake="full-set-not-tried")
+def controls_one_size_short(edges, x, y, unseen):
+    candidates = not_downstream(edges, x, y, unseen)
+    found = first_to_block(edges, x, y, candidates, by_descendants)
+    return found if len(found) < len(candidates) else ()
+
+
+@wrong("pension_effect", "`married`", score=0, mistake="coefficient-of-a-control")
+def pension_by_the_last_coefficient(pension):
+    formula = "net_financial_assets ~ eligible + income + age + married"
+    return smf.ols(formula, pension).fit().params.iloc[-1]
+
+
+@wrong("pension_effect", "`participates`, and leave", score=0, mistake="mediator")
+def pension_given_income_and_participation(pension):
+    return eligibility(pension, "income + participates")

@@ -50,12 +50,30 @@ LINKS_THROUGH_GATES: list[Claim] = [
 ]
 
 
-def _expect_claim(correlations: pd.DataFrame, claim: Claim, *, linked: bool) -> None:
+def _link(correlations: pd.DataFrame, claim: Claim) -> tuple[float, float]:
+    """The correlation given the controls, and the largest that chance allows."""
     a, b, controls = claim
     used = correlations.index.get_indexer([a, b, *controls])
     precision = np.linalg.inv(correlations.to_numpy()[np.ix_(used, used)])
     correlation = -precision[0, 1] / np.sqrt(precision[0, 0] * precision[1, 1])
-    chance = STANDARD_ERRORS / np.sqrt(DAYS - len(controls) - 3)
+    return correlation, STANDARD_ERRORS / np.sqrt(DAYS - len(controls) - 3)
+
+
+def _extra_arrows(correlations: pd.DataFrame) -> Iterator[str]:
+    """A question about each pair that has no arrow in the DAG, but that no controls can part."""
+    for a, b in nx.complement(BEACH.to_undirected()).edges:
+        others = [name for name in BEACH if name not in (a, b)]
+        sets = (c for size in range(len(others) + 1) for c in combinations(others, size))
+        if all(abs(r) > most for r, most in (_link(correlations, (a, b, c)) for c in sets)):
+            yield (
+                f"No controls remove your link between `{a}` and `{b}`. Do you compute one from "
+                "the other, or give them the same noise? The diagram has no arrow there."
+            )
+
+
+def _expect_claim(correlations: pd.DataFrame, claim: Claim, *, linked: bool) -> None:
+    a, b, controls = claim
+    correlation, chance = _link(correlations, claim)
     if (abs(correlation) > chance) == linked:
         return
     path = nx.shortest_path(BEACH.to_undirected(), a, b)
@@ -68,7 +86,8 @@ def _expect_claim(correlations: pd.DataFrame, claim: Claim, *, linked: bool) -> 
         text += "Is an arrow missing, or its weight far too small?"
         raise NotYet(text, name="link-missing", picture=shown, by_chance=True)
     text = f"{seen}, where chance allows {chance:.3f}. The DAG makes them independent: their only "
-    text += f"path is {route} Is there an extra arrow, a reversed one, or noise that is used twice?"
+    question = "Is there an extra arrow, a reversed one, or noise that is used twice?"
+    text += f"path is {route} {next(_extra_arrows(correlations), question)}"
     raise NotYet(text, name="extra-link", picture=shown, by_chance=True)
 
 

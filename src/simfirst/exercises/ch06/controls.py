@@ -1,11 +1,12 @@
 """The check of `adjustment_set`, which accepts any valid set."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from simfirst.checks import Answer, Earned, NotYet, Steps, case, wrong_form
+from simfirst.checks import Answer, Earned, NotYet, Steps, case, diagnosed, passes, wrong_form
 from simfirst.exercises.ch06 import chapter, graphs
 from simfirst.exercises.ch06.paths import Problem, listed, written
 
@@ -56,6 +57,15 @@ def _expect_all_valid(answer: Answer, problems: list[Problem]) -> None:
 
 @chapter.exercise(points=4)
 def check_adjustment_set(answer: Answer, rng: Generator) -> Steps:
+    bare = Problem([("ash", "bay"), ("ash", "elm"), ("bay", "elm")], "bay", "elm")
+    roomy = replace(bare, edges=[*bare.edges, ("oak", "bay")])
+    with diagnosed(
+        "Your code fails when every candidate is needed, but works if there is one to spare. Does "
+        "your `range` of sizes stop before the set of them all?",
+        name="full-set-not-tried",
+        when=lambda _: passes(_expect_valid, answer, [roomy]),
+    ):
+        _expect_valid(answer, [bare])
     _expect_all_valid(answer, graphs.problems(rng, with_unseen=False))
     yield Earned(2, "Your controls are valid when every variable is measured.")
     _expect_all_valid(answer, graphs.problems(rng, with_unseen=True))

@@ -94,6 +94,21 @@ def _pieces(case: Case) -> list[bool]:
     return [case.joins(at, at + 2) for at in range(len(case.path) - 2)]
 
 
+def _descendant_blocks(verdicts: list[bool]) -> Mistake:
+    return Mistake(
+        verdicts,
+        "You let a control for a descendant shut a fork or a pipe. Descendants count only for "
+        "colliders.",
+        name="descendant-blocks",
+    )
+
+
+def _with_ancestors(case: Case) -> Case:
+    graph = nx.DiGraph(case.edges)
+    above = (nx.ancestors(graph, control) for control in case.controls)
+    return replace(case, controls=case.controls.union(*above))
+
+
 def _gate_mistakes(cases: list[Case]) -> Iterator[Mistake]:
     """Each value holds the verdict that the mistake gives on each case."""
 
@@ -130,6 +145,7 @@ def _gate_mistakes(cases: list[Case]) -> Iterator[Mistake]:
         yield Mistake([all(gates[part]) for gates in pieces], skipped, name="gate-skipped")
     some = "You call a path open as soon as one gate is open. They all have to be."
     yield Mistake([any(gates) for gates in pieces], some, name="any-gate")
+    yield _descendant_blocks(given(lambda case: _with_ancestors(case).joins()))
 
 
 def _family_mistakes(cases: list[Case]) -> Iterator[Mistake]:
@@ -150,12 +166,7 @@ def _family_mistakes(cases: list[Case]) -> Iterator[Mistake]:
     yield Mistake(untouched, none, name="descendants-ignored")
     children = "You look at a collider's children, but not at its later descendants."
     yield Mistake(counting(nx.DiGraph.successors), children, name="children-only")
-    yield Mistake(
-        standing_in(nx.descendants),
-        "You let a control for a descendant shut a fork or a pipe. Descendants count only for "
-        "colliders.",
-        name="descendant-blocks",
-    )
+    yield _descendant_blocks(standing_in(nx.descendants))
     crowded = [nx.DiGraph(case.edges).in_degree(case.path[1]) > 1 for case in cases]
     below = [bool(c.controls & nx.descendants(nx.DiGraph(c.edges), c.path[1])) for c in cases]
     yield Mistake(

@@ -1,7 +1,7 @@
 """Checks on linear worlds: running one, and reading an effect off its weights."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 import numpy as np
 from numpy.random import Generator
@@ -187,6 +187,7 @@ def _expect_small_effects(answer: Answer, rng: Generator, *, in_order: bool) -> 
         "That is one causal path of several. Does your `return` come too early? Do you pick one "
         "path, where you should add them all?"
     )
+    carried = "Each path's product carries on from the last one's. Start it at 1 for every path."
 
     def picks_the_direct_path(failure: NotYet) -> bool:
         is_number = failure.result is not None and failure.cause is not Cause.FORM
@@ -211,6 +212,14 @@ def _expect_small_effects(answer: Answer, rng: Generator, *, in_order: bool) -> 
                 name="multiplied",
             ),
             *(Mistake(path, one, name="one-path") for path in (p * q, r * s)),
+            *(
+                Mistake(np.cumprod(paths).sum(), carried, name="product-not-reset")
+                for paths in permutations([t, p * q, r * s])
+            ),
+            Mistake((t + p * q + r * s) / 3, "You average the paths. Add them.", name="averaged"),
+            Mistake(
+                3, "That is the number of paths. Do you use the weights?", name="paths-counted"
+            ),
         )
     far = "You miss a path of four arrows. A causal path may have any length."
     chain = {(z, x): p, (x, k): q, (k, m): r, (m, y): s, (z, y): t}
