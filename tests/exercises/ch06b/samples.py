@@ -196,6 +196,22 @@ def predictions_like_y(y, d, X):
     return [line(y, X, d == a).astype(y.dtype) for a in (0, 1)]
 
 
+@wrong("predicted_outcomes", "overwrite", 0, mistake="one-model")
+def predictions_from_one_object(y, d, X):
+    model = LinearRegression()
+    return [fit.predict(X) for fit in [model.fit(X[d == a], y[d == a]) for a in (0, 1)]]
+
+
+@wrong("predicted_outcomes", "origin", 0, mistake="no-constant")
+def predictions_through_the_origin(y, d, X):
+    return [line(y, X[:, 1:], d == a) for a in (0, 1)]
+
+
+@wrong("predicted_outcomes", "coefficients", 0, mistake="coefficients")
+def predictions_never_made(y, d, X):
+    return [np.linalg.lstsq(X[d == a], y[d == a])[0] for a in (0, 1)]
+
+
 # aipw
 
 
@@ -322,6 +338,21 @@ def aipw_in_place(y, d, p, m0, m1):
     return result
 
 
+@wrong("aipw", "own arm only", 0, mistake="own-arm-predictions")
+def aipw_averaged_within_arms(y, d, p, m0, m1):
+    return m1[d == 1].mean() - m0[d == 0].mean() + weighted_residuals(y, d, p, m0, m1).mean()
+
+
+@wrong("aipw", "one model", 0, mistake="one-model")
+def aipw_from_one_model(y, d, p, m0, m1):
+    return np.mean(m1 - m0 + weighted_residuals(y, d, p, m1, m1))
+
+
+@wrong("aipw", "both corrections", 0, mistake="arms-ignored")
+def aipw_without_masks(y, d, p, m0, m1):
+    return np.mean(m1 + (y - m1) / p) - np.mean(m0 + (y - m0) / (1 - p))
+
+
 # matched_effect
 
 
@@ -399,7 +430,7 @@ def matching_by_blocks(y, d, X, k):
     return matched(y, d, X / X.std(axis=0), k, "cityblock")
 
 
-@wrong("matched_effect", "same array", 0)
+@wrong("matched_effect", "same array", 0, mistake="other-positions")
 def matching_with_positions_in_all_rows(y, d, X, k):
     Z = X / X.std(axis=0)
     nearest = spatial.distance.cdist(Z[d == 1], Z[d == 0]).argsort()[:, :k]
@@ -411,6 +442,24 @@ def matching_that_needs_a_spare_row(y, d, X, k):
     Z = X / X.std(axis=0)
     nearest = spatial.distance.cdist(Z[d == 1], Z[d == 0]).argpartition(k)[:, :k]
     return y[d == 1].mean() - y[d == 0][nearest].mean()
+
+
+@wrong("matched_effect", "Square them first", 1.5, mistake="squared-after-summing")
+def matching_by_the_square_of_a_sum(y, d, X, k):
+    return matched(y, d, X / X.std(axis=0), k, lambda a, b: np.sum(a - b) ** 2)
+
+
+@wrong("matched_effect", "by itself", 0, mistake="arms-scaled-apart")
+def matching_within_each_arms_scale(y, d, X, k):
+    Z = np.zeros(X.shape)
+    for arm in (d == 0, d == 1):
+        Z[arm] = (X[arm] - X[arm].mean(axis=0)) / X[arm].std(axis=0)
+    return matched(y, d, Z, k)
+
+
+@wrong("matched_effect", "their mean", 0, mistake="matches-summed")
+def matching_with_a_sum(y, d, X, k):
+    return matched(np.where(d, y, k * y), d, X / X.std(axis=0), k)
 
 
 # balancing_weights
@@ -504,6 +553,14 @@ def balancing_in_raw_units(X, d):
     return special.softmax(Z @ b)
 
 
+@wrong("balancing_weights", "the same `z`", 2, mistake="scales-mixed")
+def balancing_with_the_unscaled_columns(X, d):
+    Z = X[d == 0] - X[d == 1].mean(axis=0)
+    scaled = Z / Z.std(axis=0)
+    b = optimize.minimize(lambda b: special.logsumexp(scaled @ b), 0 * Z[0]).x
+    return special.softmax(Z @ b)
+
+
 # effect_range
 
 
@@ -575,6 +632,37 @@ def range_from_y_on_x(y, d, X, r2_d, r2_y):
 @wrong("effect_range", "`d` itself", 0, mistake="raw-treatment")
 def range_from_raw_d(y, d, X, r2_d, r2_y):
     return ends(*pieces(y, d, X)[:2], d, r2_y * r2_d / (1 - r2_d))
+
+
+@wrong("effect_range", "a column of `X`", 0, mistake="other-coefficient")
+def range_around_the_intercept(y, d, X, r2_d, r2_y):
+    centre = np.linalg.lstsq(np.column_stack([d, X]), y)[0][1]
+    return ends(centre, *pieces(y, d, X)[1:], r2_y * r2_d / (1 - r2_d))
+
+
+@wrong("effect_range", "squares already", 0, mistake="shares-squared")
+def range_squared_again(y, d, X, r2_d, r2_y):
+    return ends(*pieces(y, d, X), r2_y**2 * r2_d**2 / (1 - r2_d**2))
+
+
+@wrong("effect_range", "degrees of freedom", 0, mistake="residual-sds")
+def range_from_residual_sds(y, d, X, r2_d, r2_y):
+    free = len(y) - X.shape[1]
+    return ends(*pieces(y, d, X), r2_y * r2_d / (1 - r2_d) * free / (free - 1))
+
+
+@wrong("effect_range", "standard error", 0, mistake="standard-error")
+def range_in_standard_errors(y, d, X, r2_d, r2_y):
+    fit = sm.OLS(y, np.column_stack([X, d])).fit()
+    return fit.params[-1] + np.array([-1, 1]) * fit.bse[-1] * np.sqrt(r2_y * r2_d / (1 - r2_d))
+
+
+@wrong("effect_range", "needs OLS", 0, mistake="logit")
+def range_from_a_logit(y, d, X, r2_d, r2_y):
+    centre, e_y, _ = pieces(y, d, X)
+    e_d = d - sm.GLM(d, X, sm.families.Binomial()).fit().fittedvalues
+    bias = np.sqrt(r2_y * r2_d / (1 - r2_d) * (e_y @ e_y) / (e_d @ e_d))
+    return centre - bias, centre + bias
 
 
 # plot_balance
@@ -706,7 +794,7 @@ def balance_from_an_early_logit(nhefs, covariates):
     return dots(smds(rows, covariates, p=scores(nhefs, covariates)[rows.index]))
 
 
-@wrong("plot_balance", "beside its own", 0)
+@wrong("plot_balance", "beside its own", 0, mistake="labels-misplaced")
 def balance_with_labels_in_another_order(nhefs, covariates):
     table = smds(weighed(nhefs), covariates)
     return dots(table.set_axis(table.index[::-1]))
@@ -731,6 +819,53 @@ def balance_with_swapped_bars(nhefs, covariates):
 @wrong("plot_balance", "label", 3.5, mistake="no-label")
 def balance_unlabelled(nhefs, covariates):
     return dots(smds(weighed(nhefs), covariates), xlabel="")
+
+
+@wrong("plot_balance", "its root", 0, mistake="no-root")
+def balance_by_the_variance(nhefs, covariates):
+    return dots(smds(weighed(nhefs), covariates, sd=lambda x, d, w: pooled_sd(x, d, w) ** 2))
+
+
+@wrong("plot_balance", "two SDs", 0, mistake="sds-averaged")
+def balance_by_the_mean_sd(nhefs, covariates):
+    return dots(smds(weighed(nhefs), covariates, sd=lambda x, d, w: x.groupby(d).std().mean()))
+
+
+@wrong("plot_balance", "its size", 0, mistake="pooled-by-size")
+def balance_as_in_a_t_test(nhefs, covariates):
+    def sd(x, d, w):
+        return (x - x.groupby(d).transform("mean")).std(ddof=2)
+
+    return dots(smds(weighed(nhefs), covariates, sd=sd))
+
+
+@wrong("plot_balance", "SD alone", 0, mistake="sd-of-one-arm")
+def balance_by_the_quitters_sd(nhefs, covariates):
+    return dots(smds(weighed(nhefs), covariates, sd=lambda x, d, w: x[d == 1].std()))
+
+
+@wrong("plot_balance", "other arm", 1.5, mistake="weights-swapped")
+def balance_with_swapped_weights(nhefs, covariates):
+    return dots(smds(weighed(nhefs), covariates, lambda d, p: inverse(d, 1 - p)))
+
+
+@wrong("plot_balance", "one over it", 1.5, mistake="not-inverted")
+def balance_by_the_probabilities(nhefs, covariates):
+    return dots(smds(weighed(nhefs), covariates, lambda d, p: 1 / inverse(d, p)))
+
+
+@wrong("plot_balance", "log-odds", 1.5, mistake="log-odds")
+def balance_by_fitted_values(nhefs, covariates):
+    return dots(smds(weighed(nhefs), covariates, lambda d, p: inverse(d, special.logit(p))))
+
+
+@wrong("plot_balance", "sum of the weights", 1.5, mistake="not-normalised")
+def balance_over_the_arm_sizes(nhefs, covariates):
+    rows = weighed(nhefs)
+    x, d = pd.get_dummies(rows[covariates]).astype(float), rows["quit_smoking"]
+    means = x.mul(inverse(d, scores(rows, covariates)), axis=0).groupby(d).mean()
+    after = (means.loc[1] - means.loc[0]) / pooled_sd(x, d, None)
+    return dots(smds(rows, covariates).assign(after=after))
 
 
 # effect_with_dropouts
@@ -808,3 +943,50 @@ def dropouts_without_squares(nhefs):
 @wrong("effect_with_dropouts", "stays the same", 0, mistake="ignores-the-table")
 def dropouts_from_the_file(nhefs):
     return repaired(*chances(datasets.load("nhefs")))
+
+
+@wrong("effect_with_dropouts", "log-odds", 0, mistake="log-odds")
+def dropouts_by_fitted_values(nhefs):
+    y, d, w, stays = chances(nhefs)
+    p = np.where(d, 1 / w, 1 - 1 / w)
+    return repaired(y, d, inverse(d, special.logit(p)), special.logit(stays))
+
+
+@wrong("effect_with_dropouts", "1 − p", 0, mistake="one-over-p-for-all")
+def dropouts_over_p(nhefs):
+    y, d, w, stays = chances(nhefs)
+    return repaired(y, d, np.where(d, w, w / (w - 1)), stays)
+
+
+@wrong("effect_with_dropouts", "who quits", 0, mistake="quitting-ignored")
+def dropouts_alone(nhefs):
+    y, d, _, stays = chances(nhefs)
+    return repaired(y, d, 1, stays)
+
+
+@wrong("effect_with_dropouts", "plain difference", 0, mistake="no-weights")
+def dropouts_unweighted(nhefs):
+    return among_present(nhefs["weight_change"], nhefs["quit_smoking"], np.ones(len(nhefs)))
+
+
+@wrong("effect_with_dropouts", "a number of rows", 0, mistake="not-normalised")
+def dropouts_over_n(nhefs):
+    y, d, w, stays = chances(nhefs)
+    return ((2 * d - 1) * y * w / stays).mean()
+
+
+@wrong("effect_with_dropouts", "the product", 0, mistake="product-not-inverted")
+def dropouts_by_the_product(nhefs):
+    y, d, w, stays = chances(nhefs)
+    return among_present(y, d, stays / w)
+
+
+@wrong("effect_with_dropouts", "Multiply them", 0, mistake="weights-added")
+def dropouts_with_weights_added(nhefs):
+    y, d, w, stays = chances(nhefs)
+    return among_present(y, d, w + 1 / stays)
+
+
+@wrong("effect_with_dropouts", "sign", 0, mistake="sign")
+def dropouts_the_other_way(nhefs):
+    return -repaired(*chances(nhefs))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 
 import numpy as np
 from numpy.random import Generator
@@ -58,7 +59,10 @@ def _matching_mistakes(y: Array, treated: Array, X: Array, k: int) -> Iterator[M
     yield Mistake(untreated, turned, name="effect-on-untreated")
     both = "You match in both directions, which gives the ATE. We want the ATT."
     yield Mistake(share * att(Z) + (1 - share) * untreated, both, name="ate")
-    units = "You don't scale the columns, so the one with the largest numbers chooses the matches."
+    units = (
+        "The column with the largest numbers chooses your matches. Do you divide each column by "
+        "its own SD, along `axis=0`, and take the distances from the result?"
+    )
     yield Mistake(att(X), units, name="not-scaled")
     yield Mistake(att(Z / sd), "You divide by the variance. Divide by the SD.", name="variance")
     for arm in (treated, ~treated):
@@ -66,6 +70,22 @@ def _matching_mistakes(y: Array, treated: Array, X: Array, k: int) -> Iterator[M
         yield Mistake(att(X / (X[arm].std(axis=0) + 1e-12)), one_arm, name="sd-of-one-arm")
     blocks = "You add absolute differences. The Euclidean distance adds their squares."
     yield Mistake(att(Z, power=1), blocks, name="absolute-distance")
+    summed = "You add the differences before you square them, so they cancel. Square them first."
+    yield Mistake(att(Z.sum(axis=1, keepdims=True)), summed, name="squared-after-summing")
+    apart = "You scale each arm by itself, which moves the arms. Scale all the rows together."
+    for centred, ddof in product((1, 0), (0, 1)):
+        own = [(X - centred * X[a].mean(0)) / X[a].std(0, ddof=ddof) for a in (treated, ~treated)]
+        if np.isfinite(own).all():
+            yield Mistake(att(np.where(treated[:, None], *own)), apart, name="arms-scaled-apart")
+    misread = y.copy()
+    misread[~treated] = y[: np.sum(~treated)]
+    lookup = (
+        "You find positions among the untreated, but look them up among all the rows. Positions "
+        "and outcomes must refer to the same array."
+    )
+    yield Mistake(_gaps(misread, Z, ~treated, k)[treated].mean(), lookup, name="other-positions")
+    total = "You add up the outcomes of the `k` matches. Take their mean."
+    yield Mistake(k * att(Z) - (k - 1) * y[treated].mean(), total, name="matches-summed")
 
 
 @chapter.exercise(points=3, banned=[Routine("`sklearn.neighbors`", "sklearn.neighbors.*")])
@@ -139,6 +159,11 @@ def _balancing_mistakes(seen: Array, truth: Array, X: Array, d: Array) -> Iterat
     is_balanced = is_unit and agrees(means, Z[d == 1].mean(axis=0), atol=1e-6)
     form = "Your weights balance the means, as many others would, but they are not exponential."
     yield Mistake(whether(is_balanced), form, 1, name="not-exponential")
+    rows = X[d == 0] - X[d == 0].mean(axis=0)
+    tilt = np.linalg.lstsq(rows, np.log(truth))[0]
+    mixed = "You find `b` for the scaled columns, but apply it to the unscaled. Use the same `z`."
+    for pool, ddof in product((X[d == 0], X), (0, 1)):
+        yield Mistake(softmax(rows * pool.std(0, ddof=ddof) @ tilt), mixed, name="scales-mixed")
     slopes = Logit(d, np.column_stack([np.ones(len(d)), Z])).fit(disp=False).params[1:]
     logit = "Those are the odds from a logit. They have the right form, but balance only roughly."
     yield Mistake(softmax(Z[d == 0] @ slopes), logit, 0.5, name="logit-odds")

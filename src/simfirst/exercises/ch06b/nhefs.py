@@ -41,6 +41,17 @@ ALTERED = {
     "ATT": [0.1359, 0.0410, 0.0028, 0.0505, -0.0128, -0.0431],
     "1 / p": [0.1559, 0.1823, -0.1927, -0.1271, 0.0548, 0.0821],
     "early logit": [0.2135, 0.1592, -0.0838, -0.1299, -0.0916, 0.2547],
+    "variance": [0.0474, 0.0231, -0.5182, -0.0485, -0.1706, 0.2920],
+    "mean of SDs": [0.6071, 0.3123, -0.2573, -0.0235, -0.0834, 0.1235],
+    "by size": [0.6738, 0.3376, -0.2577, -0.0234, -0.0830, 0.1264],
+    "others' SD": [0.7472, 0.3618, -0.2580, -0.0234, -0.0827, 0.1286],
+    "quitters' SD": [0.5112, 0.2747, -0.2565, -0.0235, -0.0841, 0.1187],
+    "other arm": [1.2106, 0.6567, -0.5197, -0.0347, -0.1640, 0.2294],
+    "not inverted": [1.2357, 0.5967, -0.4497, 0.0201, -0.1733, 0.1775],
+    "log-odds": [1.1992, 0.2494, 0.5307, 0.1041, -0.2195, 0.1348],
+    # With weights that are not normalised, flipping `female` changes more than its sign.
+    "over arm size": [13.1159, 21.9488, np.nan, 2.9281, 4.4612, 2.0539],
+    "over n": [0.1940, 0.7192, np.nan, 0.0277, 0.2871, 0.0303],
 }
 REAL_COVARIATES = ["education", "cigarettes_per_day", "daily_activity"]
 REAL = {  # Before and after.
@@ -121,7 +132,13 @@ def _expect_marks(
             otherwise="Does each label stand beside its own values? Is the logit fitted to just "
             "these covariates, with a constant, no squares and no penalty?",
         )
-        raise failure.weigh(rivals, lambda wrong: not drawn.missing(wrong).any())
+        failure.weigh(rivals, lambda wrong: not drawn.missing(wrong)[~np.isnan(wrong)].any())
+        is_drawn = all(not drawn.missing(np.full(len(rows), value)).all() for value in values)
+        moved = (
+            "The right values are there, but not every label stands beside its own. Do you sort "
+            "the values and leave the labels in their old order?"
+        )
+        raise failure.weigh([Mistake(is_drawn, moved, name="labels-misplaced")], bool)
 
 
 def _before_mistakes(smds: dict[str, Array]) -> Iterator[Mistake]:
@@ -133,6 +150,14 @@ def _before_mistakes(smds: dict[str, Array]) -> Iterator[Mistake]:
     yield Mistake(smds["overall SD"], whole, 0.5, name="overall-sd")
     added = "You add the two variances. Take their mean."
     yield Mistake(smds["before"] / np.sqrt(2), added, 0.5, name="variances-added")
+    yield Mistake(smds["variance"], "You divide by the variance. Take its root.", name="no-root")
+    sds = "You average the two SDs. Average the variances, and then take the root."
+    yield Mistake(smds["mean of SDs"], sds, name="sds-averaged")
+    sized = "You weight each arm's variance by its size. Take the plain mean of the two."
+    yield Mistake(smds["by size"], sized, name="pooled-by-size")
+    for arm in ("others' SD", "quitters' SD"):
+        one = f"You divide by the {arm} alone. Average the two arms' variances."
+        yield Mistake(smds[arm], one, name="sd-of-one-arm")
     for signless in (-smds["before"], np.abs(smds["before"])):
         sign = "Your SMDs have the right sizes. Give each the sign of quitters minus others."
         yield Mistake(signless, sign, 1, name="sign")
@@ -148,6 +173,15 @@ def _after_mistakes(smds: dict[str, Array]) -> Iterator[Mistake]:
     yield Mistake(smds["1 / p"], alike, name="one-over-p-for-all")
     early = "You fit the logit to all the rows. Drop those with no outcome first."
     yield Mistake(smds["early logit"], early, name="logit-before-dropping")
+    swapped = "You weight each row by one over the probability of the other arm, not of its own."
+    yield Mistake(smds["other arm"], swapped, name="weights-swapped")
+    times = "You weight by the probability of the row's arm. Use one over it."
+    yield Mistake(smds["not inverted"], times, name="not-inverted")
+    odds = "You weight by log-odds. Do you use `fittedvalues`? `predict` gives probabilities."
+    yield Mistake(smds["log-odds"], odds, name="log-odds")
+    for divisor in ("over arm size", "over n"):
+        rows = "Your weighted means divide by a number of rows. Divide by the sum of the weights."
+        yield Mistake(smds[divisor], rows, name="not-normalised")
 
 
 @chapter.exercise(points=4)

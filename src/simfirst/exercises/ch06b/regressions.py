@@ -5,6 +5,8 @@ from functools import partial
 
 import numpy as np
 from numpy.random import Generator
+from statsmodels.genmod.families import Binomial
+from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.regression.linear_model import OLS, RegressionResults
 
 from simfirst.checks import (
@@ -61,6 +63,13 @@ def _prediction_mistakes(y: Array, d: Array, X: Array, truth: Array) -> Iterator
     yield Mistake(np.array([_fit(y * arm, X).fittedvalues for arm in own]), zeros, name="zeroed")
     blank = "You predict each row only for its own arm. The other arm is the one that we can't see."
     yield Mistake(truth * own, blank, name="own-arm-only")
+    for line in truth:
+        one = "Both results come from one arm's model. Does the second fit overwrite the first?"
+        yield Mistake(np.array([line, line]), one, name="one-model")
+    if X.shape[1] > 1:
+        origin = "Your lines pass through the origin. Keep the first column of `X`, the constant."
+        slopes = np.array([_fit(y[arm], X[arm, 1:]).params for arm in own])
+        yield Mistake(slopes @ X[:, 1:].T, origin, name="no-constant")
 
 
 @chapter.exercise(points=2)
@@ -68,6 +77,8 @@ def check_predicted_outcomes(answer: Answer, rng: Generator) -> Steps:
     def trial(truth: Array, y: Array, X: Array, d: Array) -> None:
         short = "You predict each arm's own rows only. Give each model all the rows of `X`."
         shapes = [Mistake((np.sum(d == arm),), short, name="own-rows-only") for arm in (0, 1)]
+        fitted = "That is one value for each column of `X`. Do you return the coefficients?"
+        shapes.append(Mistake(X.shape[1:], fitted, name="coefficients"))
         parts = zip(as_parts(answer(y, d, X), "m0", "m1"), ("`m0`", "`m1`"))
         expect_close(
             [as_array(m, y.shape, name, mistakes=shapes) for m, name in parts],
@@ -121,6 +132,19 @@ def _range_mistakes(y: Array, d: Array, X: Array, r2: Array, bias: float) -> Ite
     yield Mistake(around(bias * np.sqrt(_fit(y, X).ssr / short.ssr)), wide, name="d-left-out")
     raw = "You use the spread of `d` itself. Use that of its residuals on `X`."
     yield Mistake(around(bias * np.sqrt(1 - _fit(d, X).rsquared)), raw, name="raw-treatment")
+    for coefficient in short.params[:-1]:
+        place = "Your range is centred on the coefficient of a column of `X`. Which is that of `d`?"
+        yield Mistake(around(bias, coefficient), place, name="other-coefficient")
+    again = "You square `r2_d` and `r2_y`. They are squares already."
+    factor = r2_y * r2_d / np.sqrt(1 - r2_d**2)
+    yield Mistake(around(ratio * factor), again, name="shares-squared")
+    freedom = "You divide the sums of squares by their degrees of freedom. Use the plain norms."
+    yield Mistake(around(bias * np.sqrt(1 + 1 / short.df_resid)), freedom, name="residual-sds")
+    error = "You use the coefficient's standard error in place of the ratio of the two norms."
+    yield Mistake(around(bias / np.sqrt(short.df_resid)), error, name="standard-error")
+    logit = "Your residuals of `d` come from a logit. The formula needs OLS, even for 0s and 1s."
+    misses = d - GLM(d, X, Binomial()).fit().fittedvalues
+    yield Mistake(around(bias * np.sqrt(_fit(d, X).ssr / (misses @ misses))), logit, name="logit")
 
 
 @chapter.exercise(points=2)

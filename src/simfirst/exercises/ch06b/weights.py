@@ -218,6 +218,17 @@ def _aipw_mistakes(world: Planted) -> Iterator[Mistake]:
     for value in (whole, whole - plain):
         outcomes = "You weight the outcomes themselves. Weight the residuals."
         yield Mistake(value, outcomes, name="outcomes-not-residuals")
+    for divisor in (np.bincount(d)[d], len(d)):
+        own = "You use each model's predictions for its own arm only. Average them over all rows."
+        value = np.sum(rows.sign * world.own / divisor) + fixes.mean()
+        yield Mistake(value, own, name="own-arm-predictions")
+    for misread in (d, 1 - d):
+        one = "Both arms' residuals come from one model. Use `m1` if treated, and `m0` if not."
+        yield Mistake(truth + np.mean(misread * effects / chance), one, name="one-model")
+    m0, m1 = world.predictions
+    unmasked = plain + np.mean((world.y - m1) / rows.p - (world.y - m0) / (1 - rows.p))
+    both = "Every row enters both corrections. A row corrects only the model of its own arm."
+    yield Mistake(unmasked, both, name="arms-ignored")
     yield from _limited(rows, lambda used, kept: np.mean((effects + fixes * chance / used)[kept]))
 
 
