@@ -1148,3 +1148,74 @@ def audit_weights_women(counts):
     t = p.pivot_table(index="decile_score", columns="sex", values="two_year_recid").dropna()
     w = p[p.sex == "Female"].decile_score.value_counts()[t.index]
     return fpr["Female"] - fpr["Male"], np.average(t["Female"] - t["Male"], weights=w)
+
+
+@wrong("group_thresholds", "at 1 again", score=0, mistake="not-reset")
+def thresholds_carried_over(score, event, group, cap):
+    return np.maximum.accumulate(by_rate(score, event, group, lambda rate: rate <= cap))
+
+
+def mean_cosines(words, others):
+    return 1 - cdist(words, others, "cosine").mean(axis=1)
+
+
+@wrong("association_test", "one list alone", score=0, mistake="sd-of-one-list")
+def effect_over_the_sd_of_x(X, Y, A, B, rng, n_perm):
+    x, y = (mean_cosines(words, A) - mean_cosines(words, B) for words in (X, Y))
+    return (x.mean() - y.mean()) / x.std(ddof=1), 0.5
+
+
+@wrong("association_test", "`A` alone", score=0, mistake="b-left-out")
+def effect_from_a_alone(X, Y, A, B, rng, n_perm):
+    x, y = mean_cosines(X, A), mean_cosines(Y, A)
+    return (x.mean() - y.mean()) / np.r_[x, y].std(ddof=1), 0.5
+
+
+def audit_with(counts, first=None, second=None):
+    right_first, right_second = audit(expanded(counts))
+    return first or right_first, second or right_second
+
+
+@wrong("audit_by_sex", score=0, mistake="tenth-left-out")
+def audit_of_nine_scores(counts):
+    return audit_with(counts, second=audit(expanded(counts.query("decile_score < 10")))[1])
+
+
+@wrong("audit_by_sex", score=0, mistake="mens-weights")
+def audit_weighted_by_men(counts):
+    score, event, woman = by_sex(counts)
+    return audit_with(counts, second=by_score(score, event, woman)[0].loc[score[~woman]].mean())
+
+
+@wrong("audit_by_sex", score=0, mistake="calibration-sign")
+def audit_with_men_as_members(counts):
+    return audit_with(counts, second=-audit(expanded(counts))[1])
+
+
+@wrong("audit_by_sex", score=0, mistake="first-sign")
+def audit_of_the_rightly_cleared(counts):
+    score, event, woman = by_sex(counts)
+    return audit_with(counts, first=difference(score < 5, ~event, woman))
+
+
+@wrong("audit_by_sex", score=0, mistake="against-everyone")
+def audit_against_everyone(counts):
+    score, event, woman = by_sex(counts)
+    women = pd.Series(event[woman]).groupby(score[woman]).mean()
+    return audit_with(counts, second=women.loc[score].mean() - event.mean())
+
+
+@wrong("audit_by_sex", score=0, mistake="joint-shares")
+def audit_over_both_sexes(counts):
+    _, event, woman = by_sex(counts)
+    return audit_with(counts, second=np.mean(event & woman) - np.mean(event & ~woman))
+
+
+@wrong("audit_by_sex", score=0, mistake="calibration-of-rows")
+def audit_calibrated_on_rows(counts):
+    return audit_with(counts, second=audit(counts)[1])
+
+
+@wrong("audit_by_sex", score=0, mistake="rates-of-rows")
+def audit_with_rates_of_rows(counts):
+    return audit_with(counts, first=audit(counts)[0])

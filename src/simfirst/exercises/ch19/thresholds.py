@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
@@ -101,6 +102,15 @@ def _mistakes(groups: list[Group]) -> Iterator[Mistake]:
         all(g.is_nearest() for g in groups),
         "You take the rate that is nearest to the cap, even if it is above. It must not exceed it.",
         name="nearest-to-cap",
+    )
+    yield Mistake(
+        all(g.is_lowest(g.clear) for g in groups if g.number == 0)
+        and all(
+            g.is_lowest(g.clear) or g.threshold == last.threshold for last, g in pairwise(groups)
+        ),
+        "Where a threshold of yours is wrong, it is that of the group before. Do you start each "
+        "group's search at 1 again?",
+        name="not-reset",
     )
     yield Mistake(
         all(

@@ -83,6 +83,11 @@ def _effect_mistakes(lists: Lists, units: Lists, truth: float) -> Iterator[Mista
     pooled = "You pool two separate SDs. Take one SD over all the words."
     within = np.sqrt(np.dot([n_x, n_y], spreads) / (n - 2))
     yield Mistake(truth * sd / within, pooled, name="pooled-sd")
+    for spread in np.sqrt(np.multiply(spreads, [n_x / (n_x - 1), n_y / (n_y - 1)])):
+        one = "You take the SD of one list alone. Take it over the words of both X and Y."
+        yield Mistake(truth * sd / spread, one, name="sd-of-one-list")
+    half = "Your associations use `A` alone. Subtract each word's mean cosine with `B`."
+    yield Mistake(_effect(words @ mean_a, n_x), half, name="b-left-out")
     sign = "The sign is wrong: keep it, and take X minus Y, and A minus B."
     yield Mistake(-truth, sign, name="sign")
 
