@@ -947,3 +947,86 @@ def square_of_sum(card):
         np.mean((te.log_wage - smf.ols("log_wage ~ " + r, tr).fit().predict(te)) ** 2)
         for r in ["1", f, f"{f} + I(({f})**2)"]
     )
+
+
+@wrong("holdout_r2", score=0, mistake="other-mean")
+def r2_against_the_pooled_mean(y_train, y_test, predictions):
+    return 1 - _mse(y_test, predictions) / _mse(y_test, np.mean([*y_train, *y_test]))
+
+
+@wrong("bias_variance", score=0, mistake="bias-along-x")
+def decomposition_along_the_other_axis(*args):
+    misses = _misses(*args)
+    return np.mean(misses.mean(axis=1) ** 2), misses.var(axis=1).mean()
+
+
+@wrong("bias_variance", score=0, mistake="last-fit-only")
+def decomposition_of_the_last_fit(*args):
+    misses = _misses(*args)
+    return np.mean(misses[-1] ** 2), misses.var(axis=0).mean()
+
+
+@wrong("cv_predict", score=0, mistake="order-not-inverted")
+def cv_indexed_by_the_order(fit, X, y, folds):
+    joined = np.concatenate([fit(X[a], y[a])(X[b]) for a, b in folds])
+    return joined[np.concatenate([b for _, b in folds])]
+
+
+@wrong("cv_predict", score=0.5, mistake="fold-after-fold")
+def cv_joined_from_masks(fit, X, y, folds):
+    return np.concatenate([fit(X[a], y[a])(np.delete(X, a, axis=0)) for a, _ in folds])
+
+
+EIGHT = "education + experience + black + south + urban"
+EIGHT += " + near_4yr_college + near_2yr_college + both_parents_at_14"
+
+
+def _by_formulas(card, plain=EIGHT, rich=f"({EIGHT})**2", error=lambda misses: np.mean(misses**2)):
+    train, test = card.query("id % 25 == 0"), card.query("id % 25 != 0")
+    fits = (smf.ols(f"log_wage ~ {terms}", train).fit() for terms in ("1", plain, rich))
+    return [error(test["log_wage"] - fit.predict(test)) for fit in fits]
+
+
+@wrong("wage_contest", score=0, mistake="rich-is-plain")
+def contest_without_brackets(card):
+    return _by_formulas(card, rich=f"{EIGHT}**2")
+
+
+@wrong("wage_contest", score=0, mistake="products-only")
+def contest_without_the_features(card):
+    return _by_formulas(card, rich=f"({EIGHT})**2 - ({EIGHT})")
+
+
+@wrong("wage_contest", score=0, mistake="last-feature-unpaired")
+def contest_one_short(card):
+    return _by_formulas(card, rich=f"{EIGHT} + ({EIGHT} - both_parents_at_14)**2")
+
+
+@wrong("wage_contest", score=0, mistake="no-constant")
+def contest_through_the_origin(card):
+    return _by_formulas(card, f"0 + {EIGHT}", f"0 + ({EIGHT})**2")
+
+
+@wrong("wage_contest", score=0, mistake="squared-last")
+def contest_squared_last(card):
+    return _by_formulas(card, error=lambda misses: misses.mean() ** 2)
+
+
+@wrong("wage_contest", score=0, mistake="absolute")
+def contest_in_absolute_errors(card):
+    return _by_formulas(card, error=lambda misses: misses.abs().mean())
+
+
+@wrong("wage_contest", score=0, mistake="sum-not-mean")
+def contest_in_sums(card):
+    return _by_formulas(card, error=lambda misses: misses @ misses)
+
+
+@wrong("wage_contest", score=0, mistake="baseline-scored-on-train")
+def contest_with_the_training_variance(card):
+    return card.query("id % 25 == 0")["log_wage"].var(ddof=0), *_by_formulas(card)[1:]
+
+
+@wrong("wage_contest", score=0, mistake="fitted-to-everyone")
+def contest_fitted_to_the_others(card):
+    return _contest(card.query("id % 25 != 0"), card.query("id % 25 != 0"))

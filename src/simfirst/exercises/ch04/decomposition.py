@@ -28,7 +28,10 @@ def _fit(x: Any, y: Any) -> Callable[[Any], Array]:
     return lambda at: np.square(at) + tilt * np.asarray(at) + lift
 
 
-def _bias_mistakes(biases: Array, planted: float, variance: float) -> Iterator[Mistake]:
+def _bias_mistakes(
+    biases: Array, planted: float, variance: float, misses: Array
+) -> Iterator[Mistake]:
+    """`misses` has a row for each sample and a column for each point."""
     yield Mistake(variance, "That is the variance, which comes second.", 1, name="swapped")
     total = "That is bias² plus variance. Average the fits before you square."
     yield Mistake(planted + variance, total, name="total-error-as-bias")
@@ -39,6 +42,12 @@ def _bias_mistakes(biases: Array, planted: float, variance: float) -> Iterator[M
     yield Mistake(planted * len(biases), summed, name="bias-summed")
     for size in (biases.mean(), -biases.mean(), np.abs(biases).mean()):
         yield Mistake(size, "You average the biases without squaring them.", name="not-squared")
+    axis = "You average each fit's misses over the points. A bias averages over the samples, at "
+    axis += "one point: check the axis."
+    yield Mistake(np.mean(misses.mean(axis=1) ** 2), axis, name="bias-along-x")
+    last = "Your bias comes from the last fit alone. Do you overwrite the predictions in each "
+    last += "turn, or store one array again and again?"
+    yield Mistake(np.mean(misses[-1] ** 2), last, name="last-fit-only")
 
 
 def _variance_mistakes(
@@ -72,6 +81,7 @@ def _expect_decomposition(answer: Answer, rng: Generator, n_points: int, n_sims:
     bias_squared = rng.uniform(12, 20)
     biases *= np.sqrt(n_points * bias_squared) / np.linalg.norm(biases)
     variance = sds[0] ** 2 * points @ points / n_points + sds[1] ** 2
+    misses = biases + shifts[:, :1] * points + shifts[:, 1:]
     n_drawn = 0
 
     def draw(rng: Generator) -> tuple[Array, Array]:
@@ -91,7 +101,7 @@ def _expect_decomposition(answer: Answer, rng: Generator, n_points: int, n_sims:
         seen[0],
         bias_squared,
         "For the squared bias",
-        mistakes=_bias_mistakes(biases, bias_squared, variance),
+        mistakes=_bias_mistakes(biases, bias_squared, variance, misses),
         otherwise="Is your bias at a point the average of all the predictions there, minus the "
         "truth? Which axis runs over the samples?",
     )

@@ -153,7 +153,9 @@ def _expect_even(sizes: list[int]) -> None:
     if sizes[0] == sizes[-2] == sum(sizes) // len(sizes):
         share = "One fold takes all the rows that are left over. Give them to different folds."
         raise NotYet(seen, diagnosis=share, name="left-over-in-one-fold")
-    raise NotYet(f"{seen} Do you round a size up, or leave it to chance?", name="uneven-folds")
+    chance = "Does each row draw its own fold, as with `rng.integers`, which leaves the sizes to "
+    chance += "chance? Or do you round one size up, and use it for every fold?"
+    raise NotYet(f"{seen} {chance}", name="uneven-folds")
 
 
 def _grouping(result: Any, n: int, k: int) -> Grouping:

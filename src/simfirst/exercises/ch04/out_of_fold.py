@@ -95,8 +95,15 @@ def _expect_out_of_fold(answer: Answer, rng: Generator, sizes: list[int], y: Arr
         expected[test] += marks[train].sum()
         in_sample[train] = X[train] @ weights + marks[train].sum()
     last_train, last_test = folds[-1]
+    order, by_masks = _fold_after_fold(folds), np.concatenate([np.sort(t) for _, t in folds])
     mistakes = [
-        Mistake(expected[_fold_after_fold(folds)], ROW_ORDER, 0.5, name="fold-after-fold"),
+        *(Mistake(expected[o], ROW_ORDER, 0.5, name="fold-after-fold") for o in (order, by_masks)),
+        Mistake(
+            expected[order][order],
+            "You index the joined predictions by their row numbers, which shuffles them again. "
+            "The row numbers say where each prediction goes, not where it comes from.",
+            name="order-not-inverted",
+        ),
         Mistake(in_sample, "You predict the training rows, not the test rows.", name="in-sample"),
         Mistake(y - expected, "Those are residuals. Return the predictions.", name="residuals"),
         Mistake(

@@ -57,6 +57,10 @@ def _r2_mistakes(y_train: Array, y_test: Array, misses: Array, truth: float) -> 
         "Measure how far they are from `y_test`.",
         name="explained-spread",
     )
+    pooled = np.append(y_train, y_test)
+    for values, source in [(pooled, "both sets together"), (y_test - misses, "`predictions`")]:
+        other = f"Your baseline predicts the mean of {source}. It learns from `y_train` alone."
+        yield Mistake(1 - error / np.mean((y_test - values.mean()) ** 2), other, name="other-mean")
 
 
 @chapter.exercise(points=2)
