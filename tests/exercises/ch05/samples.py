@@ -624,7 +624,7 @@ def split_that_estimates_on_everything(select, X, y, rng):
     return choose_and_estimate(select, X, y, rows[: len(y) // 2], rows)
 
 
-@wrong("split_fit", "on no others", score=0)
+@wrong("split_fit", "a second time", score=0, mistake="halves-overlap")
 def split_by_two_shuffles(select, X, y, rng):
     n = len(y)
     return choose_and_estimate(
@@ -844,7 +844,7 @@ def choice_of_the_last_within_the_limit(fit, X, y, lams, folds):
     return errors, lams[means <= means.min() + stats.sem(errors[means.argmin()])][-1]
 
 
-@wrong("choose_lam", "standard error at the best price", score=1.5, mistake="lowest-error")
+@wrong("choose_lam", "use its own", score=1.5, mistake="other-standard-error")
 def choice_by_each_standard_error(fit, X, y, lams, folds):
     errors = fold_errors(fit, X, y, lams, folds)
     means = errors.mean(axis=1)
@@ -1025,3 +1025,70 @@ def no_intercepts(prostate):
         np.mean((y[~t] - m.fit(Z[t], y[t]).predict(Z[~t])) ** 2)
         for m in [LinearRegression(fit_intercept=False), Lasso(alpha=0.1, fit_intercept=False)]
     )
+
+
+@wrong("choose_lam", score=0, mistake="squared-last")
+def choice_from_squared_means(fit, X, y, lams, folds):
+    def error(lam, train, test):
+        a, b = fit(X[train], y[train], lam)
+        return np.mean(y[test] - a - X[test] @ b) ** 2
+
+    errors = np.array([[error(lam, *fold) for fold in folds] for lam in lams])
+    return by_rule(errors, lams, stats.sem)
+
+
+@wrong("choose_lam", score=0, mistake="rows-alike")
+def choice_with_one_row_repeated(fit, X, y, lams, folds):
+    errors = [[0] * len(folds)] * len(lams)
+    for row, found in zip(errors, fold_errors(fit, X, y, lams, folds)):
+        row[:] = found
+    return by_rule(np.array(errors), lams, stats.sem)
+
+
+def errors_with_pairs(prostate, pairs):
+    return product_errors(prostate, by_training_rows, lambda names, _: pairs(names))
+
+
+@wrong("prostate_products", score=0, mistake="last-column-unpaired")
+def products_one_short(prostate):
+    return errors_with_pairs(prostate, lambda names: itertools.combinations(names[:-1], 2))
+
+
+@wrong("prostate_products", score=0, mistake="first-column-unpaired")
+def products_from_the_second(prostate):
+    return errors_with_pairs(prostate, lambda names: itertools.combinations(names[1:], 2))
+
+
+@wrong("prostate_products", score=0, mistake="neighbours-only")
+def products_of_neighbours(prostate):
+    return errors_with_pairs(prostate, itertools.pairwise)
+
+
+@wrong("prostate_products", score=0, mistake="roots")
+def products_in_rmses(prostate):
+    return np.sqrt(product_errors(prostate, by_training_rows))
+
+
+@wrong("prostate_products", score=0, mistake="r-squared")
+def products_by_score(prostate):
+    variance = prostate.query("train == 0")["lpsa"].var(ddof=0)
+    return 1 - np.array(product_errors(prostate, by_training_rows)) / variance
+
+
+@wrong("prostate_products", score=0, mistake="scaled-twice")
+def products_standardised_before_and_after(prostate):
+    eight = by_training_rows(prostate.drop(columns=["lpsa", "train"]), prostate["train"] == 1)
+    return product_errors(prostate.assign(**eight), by_training_rows)
+
+
+@wrong("prostate_products", score=0, mistake="one-sd")
+def products_with_one_sd(prostate):
+    return product_errors(prostate, lambda table, train: table / table[train].to_numpy().std())
+
+
+@wrong("prostate_products", score=0, mistake="test-not-scaled")
+def products_with_raw_test_rows(prostate):
+    def scale(table, train):
+        return pd.concat([by_training_rows(table, train)[train], table[~train]]).loc[table.index]
+
+    return product_errors(prostate, scale)

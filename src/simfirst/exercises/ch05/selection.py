@@ -16,8 +16,10 @@ from simfirst.checks import (
     Steps,
     agrees,
     as_array,
+    as_floats,
     as_parts,
     case,
+    diagnosed,
     expect_close,
     expect_uses_rng,
     figure,
@@ -123,6 +125,16 @@ def _error_mistakes(se: Array, columns: Array, residuals: Array) -> Iterator[Mis
         )
 
 
+def _reuses_outcomes(answer: Answer, X: Array, y: Array, columns: Array) -> bool:
+    """Whether, with one seed, the estimates move with the outcomes that `select` gets."""
+    seed = answer.rng.integers(2**32)
+    [(chose, before)] = _splits(answer, X, y, columns, np.random.default_rng(seed))
+    other_y = y + np.isin(np.arange(len(y)), chose) * answer.rng.normal(size=len(y))
+    [(again, after)] = _splits(answer, X, other_y, columns, np.random.default_rng(seed))
+    first, second = (as_floats(as_parts(r, "estimates", "se")[0]) for r in (before, after))
+    return set(chose) == set(again) and not agrees(first, second)
+
+
 def _expect_split(answer: Answer, X: Array, y: Array, columns: Array, rng: Generator) -> None:
     (n, p), k = X.shape, len(columns)
     [(chose, result)] = _splits(answer, X, y, columns, rng)
@@ -140,7 +152,13 @@ def _expect_split(answer: Answer, X: Array, y: Array, columns: Array, rng: Gener
             otherwise="Do you fit on all those rows, and on no others? Do you shuffle just once?",
         )
         rivals = _rivals(right, chose, n, p)
-        raise failure.weigh(rivals, lambda rival: rival.is_solved_by(design, y, estimates))
+        with diagnosed(
+            "Your estimates move with the outcomes of rows that `select` saw. Do you draw or "
+            "shuffle a second time, or cut the second half from rows that are not shuffled?",
+            name="halves-overlap",
+            when=lambda _: not failure.suspects and _reuses_outcomes(answer, X, y, columns),
+        ):
+            raise failure.weigh(rivals, lambda rival: rival.is_solved_by(design, y, estimates))
     # A slope's partial correlation with the outcome fixes its classical t statistic.
     precision = np.linalg.inv(np.corrcoef(X[right.rows][:, columns].T, y[right.rows]))
     explained = precision[-1, :-1] ** 2 / (precision[-1, -1] * precision.diagonal()[:-1])

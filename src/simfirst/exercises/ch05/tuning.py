@@ -1,5 +1,6 @@
 """Checks of the two steps around a penalised fit: scaling the columns, and choosing the price."""
 
+import copy
 from collections.abc import Iterator
 
 import numpy as np
@@ -51,8 +52,10 @@ def _scaling_mistakes(world: World) -> Iterator[Mistake]:
     yield Mistake(b * sd, per_sd, 0.5, name="not-converted")
     times = "You multiply the slopes by the SDs. Check the units."
     yield Mistake(b * sd**2, times, 0.5, name="converted-backwards")
+    unscaled = "`fit` got columns that were not scaled. Do you give it `X` itself? Or are brackets "
+    unscaled += "missing, so that only the means are divided by the SDs?"
     for slopes in (scaled_to(sd**2), scaled_to(sd**2) / sd):
-        yield Mistake(slopes, "`fit` got columns that were not scaled.", name="not-scaled")
+        yield Mistake(slopes, unscaled, name="not-scaled")
     divisor = "Your SD divides by n − 1. Divide by n, as `np.std` does."
     yield Mistake(scaled_to((n - 1) / n), divisor, 1, name="divisor")
     whole = "You use one SD for the whole of `X`. Each column needs its own: `axis=0`."
@@ -154,6 +157,12 @@ class _RiggedFit:
         """The errors if each fold's fit is scored on these rows, which are whole folds."""
         return self.errors - self.variances + np.array([self.noise[own].var() for own in rows])
 
+    def with_equal_spreads(self) -> "_RiggedFit":
+        """The same mean errors, but every price has the standard error of the best."""
+        twin, means = copy.copy(self), self.errors.mean(axis=1, keepdims=True)
+        twin.errors = means + stats.zscore(self.errors, axis=1, ddof=1)
+        return twin
+
     def largest_within(self, rise: float) -> float:
         return float(self.lams[self.rises <= rise].max())
 
@@ -182,6 +191,14 @@ def _error_mistakes(world: _RiggedFit, seen: Array) -> Iterator[Mistake]:
     yield Mistake(world.errors[np.argsort(world.lams)], ordered, 1, name="rows-sorted")
     bare = np.broadcast_to(world.variances + 3**2, world.errors.shape)
     yield Mistake(bare, "Your predictions lack the intercept `a`.", name="no-intercept")
+    late = "You average the misses before you square them, so they cancel. Square first."
+    yield Mistake(world.errors - world.variances, late, name="squared-last")
+    yield Mistake(
+        np.broadcast_to(seen[0], seen.shape),
+        "Your errors are the same at every price. Does `fit` get each row's own price? Are the "
+        "rows one list, repeated? Do you take the variance of the misses, not their mean square?",
+        name="rows-alike",
+    )
 
 
 def _choice_mistakes(world: _RiggedFit) -> Iterator[Mistake]:
@@ -231,6 +248,9 @@ def check_choose_lam(answer: Answer, rng: Generator) -> Steps:
     def expect_when_sorted(world: _RiggedFit) -> None:
         _expect_choice(choose(world, np.sort(world.lams))[1], world)
 
+    def expect_with_equal_spreads(world: _RiggedFit) -> None:
+        _expect_choice(choose(world.with_equal_spreads(), world.lams)[1], world)
+
     choices = []
     plans = [(23, 4, RISES), (31, 5, RISES), (20, 3, np.array([3, 0.5, 0, 4]))]
     for n, k, rises in [*plans, (20, 3, np.array([3, 0, 0.2, 0.5]))]:
@@ -250,11 +270,19 @@ def check_choose_lam(answer: Answer, rng: Generator) -> Steps:
             )
         choices.append((lam, world))
     yield Earned(1.5, "You score every price on rows that its fit has not seen.")
-    with diagnosed(
-        "Your choice is right when the prices rise, but `lams` is not sorted. The last price "
-        "within the limit need not be the largest.",
-        name="assumes-sorted",
-        when=lambda _: all(passes(expect_when_sorted, world) for _, world in choices),
+    with (
+        diagnosed(
+            "Your choice is right only when all the prices have the same standard error. Does each "
+            "price use its own? There is one limit, from the row with the lowest average.",
+            name="other-standard-error",
+            when=lambda _: all(passes(expect_with_equal_spreads, world) for _, world in choices),
+        ),
+        diagnosed(
+            "Your choice is right when the prices rise, but `lams` is not sorted. The last price "
+            "within the limit need not be the largest.",
+            name="assumes-sorted",
+            when=lambda _: all(passes(expect_when_sorted, world) for _, world in choices),
+        ),
     ):
         for lam, world in choices:
             _expect_choice(lam, world)
