@@ -1324,3 +1324,160 @@ def ranks_by_mean_return(french):
     a, b = alphas(french[early]), alphas(french[~early])
     top = np.argsort(french[early].loc[:, "nondurables":].mean().to_numpy())[-5:]
     return a[top].mean(), b[top].mean()
+
+
+@wrong("two_alphas", score=0.5, mistake="covariance")
+def alphas_with_a_covariance(fund, market, safe):
+    return _alphas_with(fund, market, safe, np.cov(fund - safe, market - safe)[0, 1])
+
+
+@wrong("factor_alpha", "fourth power", score=1, mistake="power")
+def alpha_with_residuals_squared_twice(y, X):
+    Z, b, e = _with_constant(y, X)
+    return b[0], np.sqrt(_hc1(Z, e**2)[0, 0])
+
+
+@wrong("factor_alpha", score=1, mistake="summed-before-squaring")
+def alpha_with_one_outer_product(y, X):
+    Z, b, e = _with_constant(y, X)
+    return b[0], abs(np.linalg.solve(Z.T @ Z, Z.T @ e)[0])
+
+
+@wrong("best_by_luck", score=0, mistake="alphas-added")
+def luck_with_the_alphas_added(Y, X, fit, rng, n_boot):
+    return _ts(Y + fit(Y, X)[0], X, fit, rng, n_boot).max(axis=1)
+
+
+@wrong("best_by_luck", score=0, mistake="maxima-divided")
+def luck_with_two_maxima(*args):
+    return [alphas.max() / ses.max() for alphas, ses in _unskilled_fits(*args)]
+
+
+@wrong("best_by_luck", score=0, mistake="positions")
+def luck_by_argmax(*args):
+    return [np.argmax(alphas / ses) for alphas, ses in _unskilled_fits(*args)]
+
+
+@wrong("team_ratings", score=0, mistake="no-ratings")
+def ratings_from_whole_columns(home, away, margin, n_teams, lam):
+    X = np.zeros((len(margin), n_teams + 1))
+    X[:, 0], X[:, home + 1], X[:, away + 1] = 1, 1, -1
+    b = np.linalg.solve(X.T @ X + np.diag([0] + [lam] * n_teams), X.T @ margin)
+    return b[0], b[1:]
+
+
+@wrong("team_ratings", score=0, mistake="edge-from-residuals")
+def ratings_before_the_edge(home, away, margin, n_teams, lam):
+    X = np.eye(n_teams)[home] - np.eye(n_teams)[away]
+    ratings = np.linalg.solve(X.T @ X + lam * np.eye(n_teams), X.T @ margin)
+    return np.mean(margin - X @ ratings), ratings
+
+
+@wrong("walk_forward", "last week are 0", score=0, mistake="weeks-unfilled")
+def forward_with_the_last_week_unfilled(week, home, away, margin, fit, first_week):
+    forecasts = np.zeros(len(week))
+    for now in range(first_week, week.max()):
+        edge, ratings = fit(home[week < now], away[week < now], margin[week < now])
+        forecasts[week == now] = (edge + ratings[home] - ratings[away])[week == now]
+    return forecasts[week >= first_week]
+
+
+@wrong("betting_record", score=0, mistake="spread-negated")
+def record_with_the_visitors_margin(forecast, spread, margin, threshold):
+    lead = (np.sign(forecast - spread) * margin - spread)[np.abs(forecast - spread) > threshold]
+    return _settled(lead > 0, lead < 0)
+
+
+@wrong("betting_record", score=0, mistake="never-home")
+def record_on_the_visitors_alone(forecast, spread, margin, threshold):
+    lead = (spread - margin)[spread - forecast > threshold]
+    return _settled(lead > 0, lead < 0)
+
+
+@wrong("past_winners", score=0, mistake="safe-rate-off-market")
+def winners_with_the_safe_rate_off_twice(french):
+    return _split(french.assign(mkt_rf=french["mkt_rf"] - french["rf"]))
+
+
+@wrong("past_winners", score=0, mistake="safe-rate-in-fractions")
+def winners_in_mixed_units(french):
+    return _split(french, safe=0.01)
+
+
+@wrong("past_winners", score=0, mistake="yearly")
+def winners_for_a_year(french):
+    return np.multiply(_split(french), 12)
+
+
+@wrong("past_winners", score=0, mistake="summed")
+def winners_added_up(french):
+    return np.multiply(_split(french), 5)
+
+
+@wrong("past_winners", score=0, mistake="per-cent-twice")
+def winners_in_per_cent_twice(french):
+    return np.multiply(_split(french), 100)
+
+
+@wrong("past_winners", score=0, mistake="same-period-twice")
+def winners_never_refitted(french):
+    return _followed(_alphas(french[:408]), _alphas(french[:408]))
+
+
+@wrong("past_winners", score=0, mistake="picked-afterwards")
+def winners_of_the_second_period(french):
+    return _followed(_alphas(french[408:]), _alphas(french[:408]))[::-1]
+
+
+def _chosen(french, choose):
+    before, after = _alphas(french[:408]), _alphas(french[408:])
+    return before[choose(before)].mean(), after[choose(before)].mean()
+
+
+@wrong("past_winners", score=0, mistake="all-thirty")
+def winners_and_losers(french):
+    return _chosen(french, np.argsort)
+
+
+@wrong("past_winners", "best 4", score=0, mistake="not-five")
+def winners_one_short(french):
+    return _chosen(french, lambda alphas: np.argsort(-alphas)[:4])
+
+
+def _coefficients(french, at, constant=True):
+    def fitted(months):
+        Y = months.iloc[:, 6:].to_numpy() - months[["rf"]].to_numpy()
+        X = sm.add_constant(months[FACTORS]) if constant else months[FACTORS]
+        return np.linalg.lstsq(X, Y)[0][at]
+
+    return np.array(_followed(fitted(french[:408]), fitted(french[408:])))
+
+
+@wrong("past_winners", score=0, mistake="no-constant")
+def winners_without_a_constant(french):
+    return 100 * _coefficients(french, 0, constant=False)
+
+
+@wrong("past_winners", score=0, mistake="beta-for-alpha")
+def winners_by_the_last_coefficient(french):
+    return 100 * _coefficients(french, -1)
+
+
+@wrong("past_winners", "best 6", score=0, mistake="not-five")
+def winners_one_too_many(french):
+    return _chosen(french, lambda alphas: np.argsort(-alphas)[:6])
+
+
+@wrong("past_winners", "only the best", score=0, mistake="not-five")
+def winners_by_argmax(french):
+    return _chosen(french, np.argmax)
+
+
+@wrong("past_winners", score=0, mistake="no-constant")
+def winners_in_per_cent_without_a_constant(french):
+    return _coefficients(french, 0, constant=False)
+
+
+@wrong("past_winners", score=0, mistake="beta-for-alpha")
+def winners_by_the_second_coefficient(french):
+    return 100 * _coefficients(french, 1)

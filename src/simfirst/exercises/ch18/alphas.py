@@ -87,6 +87,9 @@ def _beta_mistakes(fund: Array, market: Array, safe: Array, line: Array) -> Iter
         for ddof_of_sd in (0, 1):
             scale = x.var(ddof=int(power > 0)) / x.std(ddof=ddof_of_sd)
             yield Mistake(line[1] * scale, root, name="divided-by-sd")
+    undivided = "That is the covariance. Divide it by the market's variance."
+    for ddof_of_cov in (0, 1):
+        yield Mistake(line[1] * x.var(ddof=ddof_of_cov), undivided, name="covariance")
     zero = "Your line is forced through zero. It needs a constant."
     yield Mistake(x @ y / (x @ x), zero, name="through-zero")
     order = "That is the intercept. The order is `(plain, jensen, beta)`."
@@ -197,6 +200,15 @@ def _se_mistakes(y: Array, X: Array, fit: Any) -> Iterator[Mistake]:
     )
     twice = "You divide by √n, but the sandwich already allows for the number of months."
     yield Mistake(fit.HC1_se[0] / np.sqrt(n), twice, name="n-twice")
+    weights = fit.model.exog @ fit.normalized_cov_params[0] * np.sqrt(n / (n - k - 1))
+    for power, times in [(0.5, "its residual's size"), (2, "the fourth power of its residual")]:
+        other = f"In your sandwich each row counts by {times}. It should count by the square."
+        yield Mistake(np.linalg.norm(weights * np.abs(fit.resid) ** power), other, name="power")
+    yield Mistake(
+        0,
+        "Your `se` is 0. Do you add up over the rows before you square? Z'e is always 0.",
+        name="summed-before-squaring",
+    )
 
 
 def _moves_with_alpha(answer: Answer, y: Array, X: Array, se: float, failure: NotYet) -> bool:

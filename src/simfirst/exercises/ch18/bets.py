@@ -99,6 +99,18 @@ def _record_mistakes(games: Games, threshold: float) -> Iterator[Mistake]:
             "spread.",
             name="backs-the-favourite",
         )
+    margin, spread = games.margin[bet], games.spread[bet]
+    for covered, counted, tie in product(
+        (sides * margin - spread, sides * (margin + spread)), (True, results != 0), (0, -0.1)
+    ):
+        yield Mistake(
+            _tally((covered + tie) * counted),
+            "You settle some bets against minus the spread. It is the bookmaker's figure for the "
+            "home team's margin: the hosts cover above it, and the visitors below it.",
+            name="spread-negated",
+        )
+    high = "You bet only on the visitors. Does a forecast above the spread place a bet too?"
+    yield Mistake(_tally(games.result[bet & ~at_home]), high, name="never-home")
     nearer = (np.abs(games.margin - games.spread) - np.abs(misses))[bet]
     for counted, tie in product((True, results != 0), (0, -0.1)):
         yield Mistake(

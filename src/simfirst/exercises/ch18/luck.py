@@ -128,6 +128,8 @@ def _mistakes(funds: Funds, alphas: Array, ses: Array) -> Iterator[Mistake]:
     )
     same = "You take the average alpha off every fund. Each fund should lose its own."
     yield Mistake(best(t + (funds.alphas - funds.alphas.mean()) / ses), same, name="average-alpha")
+    added = "Your funds have twice their alphas. Do you add the alphas, where you should subtract?"
+    yield Mistake(best(t + 2 * funds.alphas / ses), added, name="alphas-added")
     again = "You take the alphas off again in every round. Do it once, before the loop."
     yield Mistake(best(t - rounds[:, None] * funds.alphas / ses), again, name="alphas-off-again")
     sign = "You take absolute values. A fund far below zero is no winner: keep the sign."
@@ -136,6 +138,10 @@ def _mistakes(funds: Funds, alphas: Array, ses: Array) -> Iterator[Mistake]:
     yield Mistake(best(alphas), divide, 1.5, name="alphas-not-t")
     steadier = "That is the t of the largest alpha. A steadier fund may have a larger t."
     yield Mistake(np.sort(t[rounds, alphas.argmax(axis=1)]), steadier, 1.5, name="largest-alpha")
+    apart = "You take the largest alpha and the largest error apart. Divide first, fund by fund."
+    yield Mistake(best(alphas / ses.max(axis=1, keepdims=True)), apart, name="maxima-divided")
+    position = "Those are the positions of the best funds, as from `argmax`. Keep the t itself."
+    yield Mistake(np.sort(t.argmax(axis=1)), position, name="positions")
     reused = "You reuse the data's standard errors. Each resample has its own."
     yield Mistake(best(alphas / first_ses), reused, 1.5, name="stale-standard-errors")
     yield Mistake(

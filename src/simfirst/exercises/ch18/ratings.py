@@ -98,6 +98,18 @@ def _rating_mistakes(
     added = "You add the away team's rating. It should be subtracted."
     yield Mistake(_ridge(hosts + guests, margin, lam), added, name="away-added")
     yield Mistake(_ridge(hosts, margin, lam), "You leave out the opponent.", name="no-opponent")
+    yield Mistake(
+        np.r_[margin.mean(), 0 * best[1:]],
+        "All your ratings are 0. Does each row of your matrix mark only its own game's two teams? "
+        "`X[:, home] = 1` fills whole columns, and `X[rows][...] = 1` changes only a copy.",
+        name="no-ratings",
+    )
+    yield Mistake(
+        np.r_[np.mean(margin - X @ (apart := through_zero(X, margin))), apart],
+        "You fit the ratings without a home edge, and take it from what is left. They have to be "
+        "fitted together.",
+        name="edge-from-residuals",
+    )
     if seen[1:].any():
         yield Mistake(
             np.r_[-seen[1:].sum(), seen[1:]],
@@ -206,6 +218,14 @@ def _forecast_mistakes(
         2,
         name="sorted-by-week",
     )
+    for filled, question in [
+        (ahead < week.max(), "for the last week are 0. Does your `range` stop before it?"),
+        (ahead > first, "for `first_week` are 0. Does your loop start after it?"),
+        (ahead == week.max(), "are 0 until the last week. Do you make a new array in every round?"),
+        (ahead == first, "are 0 after `first_week`. Do you return inside the loop?"),
+    ]:
+        unfilled = f"Your forecasts {question}"
+        yield Mistake(having_seen(past & filled), unfilled, name="weeks-unfilled")
     for width in (2, 3, 4):
         recent = f"You fit to the last {width} weeks alone. Use all the earlier weeks."
         yield Mistake(having_seen(past & (week >= ahead - width)), recent, name="rolling-window")

@@ -19,4 +19,5 @@ def check_past_winners(answer: Answer, rng: Generator) -> Steps:
     # Every month stays, since an answer may split the table by position.
     drawn = french.copy()
     drawn.loc[:, "nondurables":] += rng.uniform(0.001, 0.01, size=30)
+    drawn.loc[:, "nondurables":] *= rng.uniform(1.1, 1.3)  # So that the betas move too.
     yield figure(read, french, drawn)
