@@ -328,3 +328,9 @@ def distinct_values(values, low, high):
 @wrong("share_between", mistake="repeats-ignored")
 def width_of_range(values, low, high):
     return (high - low) / (values.max() - values.min())
+
+
+@wrong("share_between", "inside your loop", score=0, mistake="first-value-only")
+def share_returned_in_the_loop(values, low, high):
+    for value in values:
+        return int(low <= value <= high) / len(values)

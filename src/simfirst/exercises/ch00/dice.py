@@ -170,6 +170,14 @@ def _expect_share(
     seen, truth = _share(answer, values, low, high), sum(map(len, parts[1:4])) / len(values)
     with (
         diagnosed(
+            "Only the first value counts in your share. Is the `return` inside your loop?",
+            name="first-value-only",
+            when=lambda _: (
+                gives(1 / (len(values) + 1), np.r_[(low + high) / 2, values], low, high)
+                and gives(0, np.r_[high + 1, values], low, high)
+            ),
+        ),
+        diagnosed(
             "Your share stays the same when the values within the limits are repeated. Every value "
             "counts. Do you use a `set`, or measure the width of the range?",
             name="repeats-ignored",

@@ -53,7 +53,8 @@ def _birthday_mistakes(people: int, days: int) -> Iterator[Mistake]:
     yield Mistake(
         1 - (1 - 1 / days) ** (people - 1),
         "You find too few matches. Do you compare only some pairs, such as neighbours, or one "
-        "person with the rest? Any two people may match.",
+        "person with the rest? Any two people may match. If you sort first, do you keep what "
+        "`np.sort` returns? It leaves its argument as it was.",
         name="some-pairs-only",
     )
     for matches in (pairs / days, people - days * (1 - (1 - 1 / days) ** people)):
