@@ -959,3 +959,43 @@ def finite_correction(diamonds):
     n = (1.96 * sd / 400) ** 2
     n = np.ceil(n / (1 + n / diamonds["cut"].value_counts()))
     return int(n["Fair"]), int(n["Ideal"])
+
+
+@wrong("chance_below", score=1, mistake="root-of-m-only")
+def chance_over_the_root_of_m(results, cutoff):
+    p = np.mean(results < cutoff)
+    return p, p * (1 - p) / np.sqrt(len(results))
+
+
+@wrong("chance_below", score=1, mistake="no-brackets")
+def chance_without_brackets(results, cutoff):
+    p = np.mean(results < cutoff)
+    return p, np.sqrt(p * 1 - p / len(results))
+
+
+@wrong("slopes", score=0, mistake="sd-ratio")
+def slopes_as_a_ratio_of_sds(x, y):
+    return y.std(axis=1) / x.std(axis=1)
+
+
+@wrong("slopes", score=0, mistake="ratio-of-means")
+def slopes_as_a_ratio_of_means(x, y):
+    return y.mean(axis=1) / x.mean(axis=1)
+
+
+@wrong("slopes", score=0, mistake="square-and-sum")
+def slopes_with_the_squares_summed_twice(x, y):
+    n, squares = x.shape[1], (x**2).sum(1)
+    return (n * (x * y).sum(1) - x.sum(1) * y.sum(1)) / (n * squares - squares)
+
+
+def wrong_sizes(mistake, size):
+    return wrong("stones_needed", score=0, mistake=mistake)(lambda d: np.ceil(size(price_sds(d))))
+
+
+sizes_fair_twice = wrong_sizes("one-cut", lambda sd: (1.96 * sd[[0, 0]] / 400) ** 2)
+sizes_ideal_twice = wrong_sizes("one-cut", lambda sd: (1.96 * sd[[1, 1]] / 400) ** 2)
+sizes_one_sided = wrong_sizes("one-sided", lambda sd: (1.645 * sd / 400) ** 2)
+sizes_with_z_squared = wrong_sizes("only-z-squared", lambda sd: 1.96**2 * sd / 400)
+sizes_over_400 = wrong_sizes("margin-not-squared", lambda sd: (1.96 * sd) ** 2 / 400)
+sizes_from_variances = wrong_sizes("variance-for-sd", lambda sd: (1.96 * sd**2 / 400) ** 2)

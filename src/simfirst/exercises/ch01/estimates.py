@@ -59,6 +59,10 @@ def _se_mistakes(results: Array, hits: Array, se: float) -> Iterator[Mistake]:
     yield Mistake(1.96 * se, margin, 0.5, name="margin")
     outside = "You divide by m after taking the root. The root covers the whole fraction."
     yield Mistake(hits.std() / len(hits), outside, name="m-outside-root")
+    root = "You take the root of m alone. The root covers the whole fraction."
+    yield Mistake(hits.var() / np.sqrt(len(hits)), root, name="root-of-m-only")
+    brackets = "Your m divides only the last p. Are the brackets around 1 − p missing?"
+    yield Mistake(np.sqrt(hits.mean() * (1 - 1 / len(hits))), brackets, name="no-brackets")
     below = "Your m counts only the results below the cutoff. It is the number of all the results."
     yield Mistake(hits.std() / np.sqrt(hits.sum()), below, name="m-counts-hits")
     for ddof in (0, 1):

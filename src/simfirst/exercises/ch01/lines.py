@@ -90,6 +90,17 @@ def _slope_mistakes(x: Array, y: Array) -> Iterator[Mistake]:
     yield Mistake(each.mean(axis=0).filled(), ratios, name="mean-of-ratios")
     squared = "You scale the correlation by the ratio of the variances, not of the SDs."
     yield Mistake(correlation * y.var(axis=1) / variance, squared, name="variance-ratio")
+    spreads = "That is the ratio of the two SDs. It leaves out how x and y move together."
+    yield Mistake(slope / correlation, spreads, name="sd-ratio")
+    levels = "You divide the mean of y by the mean of x. A slope is made of deviations from them."
+    yield Mistake(y.mean(axis=1) / x.mean(axis=1), levels, name="ratio-of-means")
+    squares, summed = np.sum(x**2, axis=1), x.sum(axis=1) ** 2
+    for wrong in ((n - 1) * squares, (n - 1) * summed, squares - summed, n * (squares - summed)):
+        order = (
+            "Your numerator is right, but not your denominator. Do you mix up the sum of the "
+            "squares with the square of the sum, or leave out an n?"
+        )
+        yield Mistake(slope * n**2 * variance / wrong, order, name="square-and-sum")
 
 
 def _expect_slopes(answer: Answer, x: Array, y: Array) -> None:

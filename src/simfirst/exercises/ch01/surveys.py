@@ -109,7 +109,8 @@ def _expect_every_set(samples: Array) -> None:
         raise NotYet(
             f"There are {possible} ways to choose 3 members of 6, and each should be equally "
             f"likely. Your {len(samples)} surveys use {len(counts)} of them, between {min(counts)} "
-            f"and {max(counts)} times each. Can any member be chosen, with any others?",
+            f"and {max(counts)} times each. Can any member be chosen, with any others? Or do "
+            "you take a slice of neighbours from a random start?",
             name="unequal-chances",
             by_chance=True,
         )

@@ -47,8 +47,8 @@ def _expect_distinct(values: Array, n: int) -> None:
     if distinct < 0.98 * len(values):  # Single precision repeats a few values by chance.
         raise NotYet(
             f"With n = {n}, your {len(values):,} results hold only {distinct:,} different "
-            "value(s). Is a sample reused, or a seed set again? Are your draws whole numbers, or "
-            f"your results rounded? {FRESH}",
+            "value(s). Is a sample reused, or resampled with `rng.choice`? Is a seed set again? "
+            f"Are your draws whole numbers, or your results rounded? {FRESH}",
             name="repeated-results",
         )
 
