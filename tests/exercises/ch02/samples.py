@@ -1047,3 +1047,19 @@ def only_after_resampled(claims, rng):
     null = s[:, : len(a)].mean(1) - s[:, len(a) :].mean(1)
     low, high = np.quantile(boot, [0.025, 0.975])
     return rise, low, high, (np.sum(abs(null) >= abs(rise)) + 1) / 5001
+
+
+@wrong("resample_rows", "`axis`", score=1, mistake="table-flattened")
+def rows_taken_without_an_axis(x, rng):
+    return np.take(x, rng.integers(len(x), size=len(x)))
+
+
+@wrong("cluster_se", "inside the loop", score=0, mistake="statistic-in-inner-loop")
+def clusters_judged_as_they_arrive(x, groups, statistic, rng, n_boot):
+    labels, values = np.unique(groups), []
+    for _ in range(n_boot):
+        parts = []
+        for label in rng.choice(labels, len(labels)):
+            parts.append(x[groups == label])
+            values.append(statistic(np.concatenate(parts)))
+    return np.std(values)

@@ -13,6 +13,7 @@ from simfirst.checks import (
     Steps,
     as_floats,
     case,
+    diagnosed,
     expect_fair_resamples,
     expect_uses_rng,
     row_counts,
@@ -52,7 +53,15 @@ def check_resample_rows(answer: Answer, rng: Generator) -> Steps:
     judge(whole_numbers(rng, 40), 60)
     expect_equal_rows_apart(lambda coins: resamples(coins, 20), rng)
     yield Earned(1, "You draw n values with replacement, each with the same chance.")
-    with on_a_table():
+    with (
+        on_a_table(),
+        diagnosed(
+            "Your code is right for one-dimensional data, but loses the shape of a table. Do you "
+            "flatten it, as `np.take` and `np.repeat` do without an `axis`?",
+            name="table-flattened",
+            when=lambda failure: any(m.name == "resample-shape" for m in failure.suspects),
+        ),
+    ):
         judge(table(rng, 13, 2), 60)
     judge(table(rng, 10, 14), 60)
     with case("With a table of one column"):

@@ -49,6 +49,12 @@ def _expect_fair_clusters(groups: Array, row_counts: Array) -> None:
         if (drawn == 1).all():
             alone = "You call `statistic` on one cluster at a time. Stack the drawn clusters first."
             raise NotYet(seen, diagnosis=alone, name="one-cluster-at-a-time")
+        if drawn[:3].tolist() == [1, 2, 3]:
+            early = (
+                "Your resamples grow by one cluster from call to call. Is `statistic` inside the "
+                "loop over the drawn clusters? Call it once they are all in."
+            )
+            raise NotYet(seen, diagnosis=early, name="statistic-in-inner-loop")
         if counts.max() == 1:
             twice = (
                 "No cluster appears twice in a resample of yours. One that is drawn twice has to "
