@@ -435,7 +435,7 @@ clean_men_as_one = wrong_column(
     "wrong way round", 2, "reversed", female=lambda raw: words(raw["sex"]).str[0] == "m"
 )
 clean_male_in_female = wrong_column(
-    "`female`", 2, None, female=lambda raw: ~words(raw["sex"]).str.contains("m")
+    "inside `female`", 2, "spelling-missed", female=lambda raw: ~words(raw["sex"]).str.contains("m")
 )
 
 
@@ -613,7 +613,7 @@ def plot_of_parallel_lines(y, d, x, grid):
     return drawn(grid, fit.params[1] + 0 * grid, 1.96 * fit.HC1_se[1])
 
 
-@wrong("plot_gap", "`grid` across", score=0)
+@wrong("plot_gap", "`grid` across", score=0, mistake="against-positions")
 def plot_against_positions(y, d, x, grid):
     *_, gap, se = gaps(y, d, x, grid)
     return drawn(np.arange(len(grid)), gap, 1.96 * se)
@@ -663,3 +663,142 @@ premium_to_two_decimals = wrong_premium("rounded", lambda m, i, f: percent(m, m 
 @wrong("marriage_premium", "stays the same", score=0, mistake="ignores-the-table")
 def premium_typed_in(wages):
     return 24.504, -7.848
+
+
+@wrong("percent_change", score=0, mistake="terms-converted-apart")
+def percent_term_by_term(b1, b2, start, end):
+    return 100 * (np.expm1(b1 * (end - start)) + np.expm1(b2 * (end**2 - start**2)))
+
+
+@wrong("percent_change", score=0, mistake="one-inside-exp")
+def percent_with_the_one_inside(*args):
+    return 100 * np.exp(log_change(*args) - 1)
+
+
+@wrong("percent_change", score=0, mistake="difference-of-wages")
+def percent_undivided(b1, b2, start, end):
+    return 100 * (np.exp(log_change(b1, b2, 0, end)) - np.exp(log_change(b1, b2, 0, start)))
+
+
+@wrong("percent_change", score=0, mistake="percent-of-logs")
+def percent_of_the_log_wage(b1, b2, start, end):
+    return 100 * log_change(b1, b2, start, end) / log_change(b1, b2, 0, start)
+
+
+@wrong("linear_combination", score=0.5, mistake="covariance-doubled")
+def combination_with_doubled_covariances(b, V, r):
+    return r @ b, np.sqrt(abs(r @ (2 * V - np.diag(np.diag(V))) @ r))
+
+
+@wrong("linear_combination", score=0.5, mistake="over-root-k")
+def combination_over_root_k(b, V, r):
+    return r @ b, np.sqrt(r @ V @ r / len(b))
+
+
+slope_from_the_residual_sd = wrong_slope(
+    "SD", 0, "residual-sd", lambda b, v, e: b / (1 - e / v**0.5)
+)
+
+
+@wrong("corrected_slope", score=0, mistake="residuals-of-y")
+def slope_from_the_residuals_of_y(y, x, W, error_variance):
+    fit = sm.OLS(y, np.column_stack([x, W])).fit()
+    return fit.params[0] / (1 - error_variance / fit.resid.var())
+
+
+clean_whole_cells = wrong_column(
+    "turn the comma",
+    1,
+    "answers-lost",
+    wage=lambda raw: coerced(raw["wage"].str.replace(" USD", "").replace(",", ".")),
+)
+clean_without_initials = wrong_column(
+    "initials", 2, "spelling-missed", female=lambda raw: words(raw["sex"]) == "female"
+)
+
+
+@wrong("results_table", score=0, mistake="all-regressors")
+def table_of_the_full_model(data, outcome, models):
+    return common(data, outcome, dict.fromkeys(models, regressors_of(models)))
+
+
+def retouched(rows, change):
+    def table(data, outcome, models):
+        result = common(data, outcome, models)
+        used = data.dropna(subset=[outcome, *regressors_of(models)])
+        for model, names in models.items():
+            fit = sm.OLS(used[outcome], sm.add_constant(used[names])).fit()
+            result.loc[rows(names), model] = change(fit)
+        return result
+
+    return table
+
+
+def se_rows(names):
+    return [f"{name} SE" for name in names]
+
+
+table_errors_shifted = wrong_table(
+    "shifted", 1, "errors-shifted", retouched(se_rows, lambda fit: np.array(fit.HC1_se)[:-1])
+)
+table_of_variances = wrong_table(
+    "roots", 1, "variances", retouched(se_rows, lambda fit: np.array(fit.HC1_se)[1:] ** 2)
+)
+table_with_freedoms = wrong_table(
+    "freedom", 2, "degrees-of-freedom", retouched(lambda _: "N", lambda fit: fit.df_resid)
+)
+plot_unweighted = wrong_plot(
+    "weight", 0, "interaction-unweighted", lambda b, x: b[1] + b[3] + 0 * x
+)
+plot_with_the_slope = wrong_plot("share", 0, "shared-term", lambda b, x: b[1] + (b[2] + b[3]) * x)
+plot_misplaced = wrong_plot("order", 0, "wrong-coefficients", lambda b, x: b[2] + b[3] * x)
+plot_of_variances = wrong_plot("root", 1, "variance", reach=lambda V, x, se: 1.96 * se**2)
+plot_one_covariance = wrong_plot(
+    "once", 1, "covariance-once", reach=lambda V, x, se: 1.96 * (se**2 - x * V[1, 3]) ** 0.5
+)
+plot_unsquared = wrong_plot(
+    "square",
+    1,
+    "weight-not-squared",
+    reach=lambda V, x, se: 1.96 * abs(V[1, 1] + x * V[3, 3] + 2 * x * V[1, 3]) ** 0.5,
+)
+plot_interaction_error = wrong_plot(
+    "alone", 1, "interaction-error-only", reach=lambda V, x, se: 1.96 * x * V[3, 3] ** 0.5
+)
+
+premium_no_tenure_square = wrong_premium("one-square", more=" + I(experience**2) + region")
+premium_no_experience_square = wrong_premium("one-square", more=" + I(tenure**2) + region")
+premium_only_squares = wrong_premium(
+    "only-squares", more=SQUARES + " + region - experience - tenure"
+)
+premium_no_education = wrong_premium("no-education", more=SQUARES + " + region - education")
+premium_men_twice = wrong_premium("men-twice", lambda m, i, f: percent(m, m))
+premium_base_ten = wrong_premium(
+    "base-ten", lambda m, i, f: percent(m / np.log(10), (m + i) / np.log(10))
+)
+premium_one_inside = wrong_premium(
+    "one-inside-exp", lambda m, i, f: percent(m - 1, m + i - 1) + 100
+)
+premium_as_ratios = wrong_premium("ratio", lambda m, i, f: percent(m, m + i) + 100)
+premium_of_female = wrong_premium("female-coefficient", lambda m, i, f: percent(m, f + i))
+
+
+def married_alone(rows):
+    formula = "np.log(wage) ~ married + female + education + experience + tenure + region" + SQUARES
+    return smf.ols(formula, rows).fit().params["married"]
+
+
+@wrong("marriage_premium", score=0, mistake="no-interaction")
+def premium_without_interaction(wages):
+    return percent(*[married_alone(wages)] * 2)
+
+
+@wrong("marriage_premium", score=0, mistake="two-regressions")
+def premium_from_two_fits(wages):
+    return percent(*(married_alone(rows) for _, rows in wages.groupby("female")))
+
+
+@wrong("marriage_premium", score=0, mistake="no-log")
+def premium_without_the_logarithm(wages):
+    m, i, _ = premiums(wages.assign(wage=np.exp(wages["wage"])))
+    return percent(m, m + i)

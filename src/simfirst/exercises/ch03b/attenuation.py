@@ -23,9 +23,14 @@ def _world(rng: Generator, k: int, slope: float, variance: float) -> tuple[Array
 
 
 def _mistakes(y: Array, x: Array, W: Array, slope: float, variance: float) -> Iterator[Mistake]:
-    plain, *others = OLS(y, np.column_stack([x, W])).fit().params
+    fit = OLS(y, np.column_stack([x, W])).fit()
+    plain, *others = fit.params
     kept = plain / slope
-    yield Mistake(plain, "That equals the OLS coefficient, with no correction.", name="uncorrected")
+    same = (
+        "That equals the OLS coefficient, with no correction. If you do correct it, is a sum of "
+        "squares where a variance belongs?"
+    )
+    yield Mistake(plain, same, name="uncorrected")
     again = "You multiply by the reliability, which attenuates the slope a second time."
     yield Mistake(plain * kept, again, 0.5, name="multiplied")
     share = "You divide by the share that is error. The reliability is the share that is real."
@@ -49,6 +54,11 @@ def _mistakes(y: Array, x: Array, W: Array, slope: float, variance: float) -> It
     short = "You leave the controls out of the regression."
     for reliability in (1, overall, kept):
         yield Mistake(np.polyfit(x, y, 1)[0] / reliability, short, name="no-controls")
+    root = "You use the SD of the residuals where their variance belongs."
+    yield Mistake(plain / (1 - np.sqrt(variance * (1 - kept))), root, name="residual-sd")
+    for spread in (fit.resid.var(), fit.scale, OLS(y, W).fit().scale):
+        outcome = "You use the residuals of `y`. The reliability needs those of `x` on `W`."
+        yield Mistake(plain / (1 - variance / spread), outcome, name="residuals-of-y")
 
 
 @chapter.exercise(points=2)

@@ -12,6 +12,18 @@ from simfirst.checks import Answer, Array, Cause, Earned, Mistake, NotYet, Steps
 from simfirst.exercises.ch03b import chapter
 from simfirst.exercises.ch03b.practice import CODES, COLUMNS, untidy
 
+# A pattern in the entries that go wrong, and what to ask about it.
+WAGE_TRAITS = {
+    ",": "Do you turn the comma into a point? Without `.str`, `replace` matches whole cells only.",
+    "USD": "Do you take off the USD? Without `.str`, `replace` matches whole cells only.",
+}
+WORD_TRAITS = {
+    r"^ | $": "Do you strip the spaces first?",
+    "[A-Z]": "Do you change to lower case first?",
+    r"(?i)^ ?[fm] ?$": "Do you allow for the initials `f` and `m`?",
+    "(?i)male": "Do you allow for whole words, and for the `male` inside `female`?",
+}
+
 
 def _workers(rng: Generator, n: int) -> pd.DataFrame:
     """Real workers, with every trap planted. The last two give the same answers."""
@@ -83,7 +95,17 @@ def _expect_rows(table: pd.DataFrame, workers: pd.DataFrame, raw: pd.DataFrame) 
         raise failure.weigh(_row_mistakes(ids, workers, raw), fits)
 
 
-def _value_mistakes(name: str, seen: pd.Series, truth: pd.Series) -> Iterator[Mistake]:
+def _questions(name: str, entries: pd.Series) -> str:
+    """About the ways of writing that all these workers share. `entries` is indexed by `id`."""
+    traits = {"wage": WAGE_TRAITS, "female": WORD_TRAITS, "married": WORD_TRAITS}.get(name, {})
+    return " ".join(
+        question
+        for pattern, question in traits.items()
+        if entries.str.contains(pattern).groupby("id").any().all()
+    )
+
+
+def _value_mistakes(name: str, seen: pd.Series, truth: pd.Series, ask: str) -> Iterator[Mistake]:
     """Of the entries that are wrong. Each value says whether the mistake describes them all."""
     was_missing, is_code = truth.isna().all(), (seen == CODES.get(name)).all()
     yield Mistake(is_code, "A code for no answer is still a number.", name="code-kept")
@@ -94,7 +116,10 @@ def _value_mistakes(name: str, seen: pd.Series, truth: pd.Series) -> Iterator[Mi
         seen.isna().all() and (truth == 0).all() and name in CODES, zero, name="zero-lost"
     )
     lost = "Some real answers have become missing. Does your rule cover every way of writing them?"
-    yield Mistake(seen.isna().all() and name not in CODES, lost, name="answers-lost")
+    is_lost = seen.isna().all() and name not in CODES
+    yield Mistake(is_lost, f"{lost} {ask}".strip(), name="answers-lost")
+    alike = f"The entries that you get wrong are written alike. {ask}"
+    yield Mistake(ask and name != "wage", alike, name="spelling-missed")
     if name == "wage":
         comma = "You remove the comma, which here is a decimal point."
         yield Mistake(np.allclose(seen, 100 * truth), comma, name="comma-removed")
@@ -123,7 +148,11 @@ def _expect_column(table: Any, workers: pd.DataFrame, raw: pd.DataFrame, name: s
         wrong = np.flatnonzero(~np.isclose(seen, truth, rtol=1e-6, equal_nan=True))
     if len(wrong):
         at, worker = wrong[0], workers["id"][wrong[0]]
-        given = raw.loc[raw["id"] == worker, "sex" if name == "female" else name].unique()
+        entries = raw.set_index("id")["sex" if name == "female" else name]
+        given, ask = (
+            entries.loc[[worker]].unique(),
+            _questions(name, entries.loc[workers["id"][wrong]]),
+        )
         failure = NotYet(
             f"Your `{name}` is wrong for {len(wrong)} of {len(workers)} workers. Worker {worker} "
             f"was entered with {' and '.join(map(_shown, given))}, and you return "
@@ -131,7 +160,7 @@ def _expect_column(table: Any, workers: pd.DataFrame, raw: pd.DataFrame, name: s
             otherwise="Does your rule cover every spelling, and confuse none with another?",
         )
         failure.arguments = (raw,)
-        mistakes = [*_value_mistakes(name, pd.Series(seen[wrong]), pd.Series(truth[wrong]))]
+        mistakes = [*_value_mistakes(name, pd.Series(seen[wrong]), pd.Series(truth[wrong]), ask)]
         if name in ("female", "married"):
             swapped = f"Your `{name}` has 0 and 1 the wrong way round."
             mistakes.insert(0, Mistake(np.all(seen == 1 - truth), swapped, name="reversed"))

@@ -32,6 +32,17 @@ def _mistakes(b1: float, b2: float, start: float, end: float, factor: float) -> 
     yield Mistake(bracket, square, name="square-of-change")
     slope = "You use the slope at `start` all the way to `end`, but the slope changes with x."
     yield Mistake(tangent, slope, name="slope-at-start")
+    apart = "You turn each term into per cent, and add. Add the logs first, and convert once."
+    terms = np.array([b1 * step, np.log(factor) - b1 * step])
+    yield Mistake(100 * np.expm1(terms).sum(), apart, name="terms-converted-apart")
+    inside = "You subtract the 1 inside `exp`. It comes off the ratio that `exp` gives."
+    yield Mistake(100 * factor / np.e, inside, name="one-inside-exp")
+    level = start * (b1 + b2 * start)
+    undivided = "You subtract the two wages, but do not divide by the wage at `start`."
+    yield Mistake(100 * (factor - 1) * np.exp(level), undivided, name="difference-of-wages")
+    if level:
+        logs = "That is the per cent change of the log wage. We want that of the wage itself."
+        yield Mistake(100 * np.log(factor) / level, logs, name="percent-of-logs")
 
 
 @chapter.exercise(points=2)

@@ -1,7 +1,8 @@
 """A figure of an interaction, judged by what it plots."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,18 @@ from numpy.random import Generator
 from scipy import stats
 from statsmodels.regression.linear_model import OLS
 
-from simfirst.checks import Answer, Array, Earned, Mistake, NotYet, Plot, Steps, as_plot, show
+from simfirst.checks import (
+    Answer,
+    Array,
+    Earned,
+    Mistake,
+    NotYet,
+    Plot,
+    Steps,
+    as_plot,
+    diagnosed,
+    show,
+)
 from simfirst.exercises.ch03b import chapter
 
 
@@ -63,7 +75,16 @@ def _gap_mistakes(drawing: Drawing, gap: Array) -> Iterator[Mistake]:
     yield Mistake(parallel + 0 * grid, "Your model has no interaction.", name="no-interaction")
     yield Mistake(-gap, "You draw group 0 minus group 1.", name="reversed")
     level = "You draw a group's fitted line. The gap is the difference between the two lines."
-    yield Mistake(b0 + b2 * grid + gap, level, name="fitted-line")
+    for line in (b0 + b2 * grid + gap, b0 + b2 * grid):
+        yield Mistake(line, level, name="fitted-line")
+    flat = "You add the interaction's coefficient as it is. Its weight is the value of x."
+    yield Mistake(b1 + b3 + 0 * grid, flat, name="interaction-unweighted")
+    shared = "Your gap holds a term that both groups share, the intercept or the slope of `x`."
+    for term in (b0, b2 * grid):
+        yield Mistake(gap + term, shared, name="shared-term")
+    place = "Your line is made of the wrong coefficients. In which order are your columns?"
+    for i, j in permutations(range(4), 2):
+        yield Mistake(fit.params[i] + fit.params[j] * grid, place, name="wrong-coefficients")
 
 
 def _reach_mistakes(drawing: Drawing, se: Array) -> Iterator[Mistake]:
@@ -83,6 +104,16 @@ def _reach_mistakes(drawing: Drawing, se: Array) -> Iterator[Mistake]:
     yield Mistake(fit.HC1_se[1] + 0 * grid, same, name="one-standard-error")
     ends = "You combine the two coefficients' own intervals, which adds up standard errors."
     yield Mistake(fit.HC1_se[1] + grid * fit.HC1_se[3], ends, name="adds-standard-errors")
+    yield Mistake(se**2, "You use the gap's variance. Take its root.", name="variance")
+    V = fit.cov_HC1
+    once = "You count the covariance once. The variance of a sum holds it twice."
+    yield Mistake(np.sqrt(se**2 - grid * V[1, 3]), once, name="covariance-once")
+    square = "The interaction's variance is multiplied by x, where the square of x belongs."
+    unsquared = se**2 + (grid - grid**2) * V[3, 3]
+    yield Mistake(np.sqrt(abs(unsquared)), square, name="weight-not-squared")
+    outside = "You use the standard error of the interaction alone. The main effect has one too."
+    for weight in (grid, 1):
+        yield Mistake(drawing.combined(0, weight)[1], outside, name="interaction-error-only")
 
 
 def _expect_gap(drawing: Drawing) -> None:
@@ -90,7 +121,13 @@ def _expect_gap(drawing: Drawing) -> None:
     if drawing.absent(gap, with_ranges=False):
         ask = "Is `grid` across, and the gap up, as a line, markers or bars?"
         failure = drawing.failure("gap", gap, False, ask)
-        raise failure.weigh(_gap_mistakes(drawing, gap), lambda v: not drawing.absent(v, False))
+        counted = replace(drawing, grid=np.arange(len(gap)))
+        with diagnosed(
+            "Your gaps are right, but stand at 0, 1, 2 and so on. Plot them with `grid` across.",
+            name="against-positions",
+            when=lambda _: not counted.absent(gap, False),
+        ):
+            raise failure.weigh(_gap_mistakes(drawing, gap), lambda v: not drawing.absent(v, False))
 
 
 def _expect_interval(drawing: Drawing) -> None:

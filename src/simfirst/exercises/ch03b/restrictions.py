@@ -65,6 +65,10 @@ def _se_mistakes(fit: Any, r: Array, truth: float) -> Iterator[Mistake]:
     yield Mistake(apart, alone, name="no-covariance")
     once = "You count each covariance once. `V` holds it twice, above and below the diagonal."
     yield Mistake(np.sqrt((truth**2 + apart**2) / 2), once, name="covariance-once")
+    twice = "You double the covariances. A sum over all of `V` already meets each of them twice."
+    yield Mistake(np.sqrt(abs(2 * truth**2 - apart**2)), twice, name="covariance-doubled")
+    count = "You divide by the root of the number of coefficients. `V` needs no such step."
+    yield Mistake(truth / np.sqrt(len(r)), count, name="over-root-k")
     yield Mistake(truth**2, "That is the variance. Take its root.", 0.5, name="variance")
     for total in (r @ fit.bse, np.abs(r) @ fit.bse):
         added = "You add up standard errors. It is variances and covariances that add up."

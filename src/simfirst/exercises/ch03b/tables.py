@@ -1,7 +1,7 @@
 """A table of results, with one column for each model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -106,18 +106,29 @@ def _coefficient_mistakes(column: Column, columns: list[Column]) -> Iterator[Mis
     yield Mistake(without, "Your regression has no constant.", name="no-constant")
     shifted = "Your coefficients are shifted by one place. The intercept comes first."
     yield Mistake(column.fit(column.complete).params[:-1], shifted, name="shifted")
+    names = dict.fromkeys(name for each in [column, *columns] for name in each.regressors)
+    full = replace(column, regressors=list(names)).fit(column.complete).params[1:]
+    pooled = (
+        "This column comes from a fit on every model's regressors. Which list do you fit it on?"
+    )
+    yield Mistake(full[: len(column.regressors)], pooled, name="all-regressors")
 
 
 def _se_mistakes(fit: Any) -> Iterator[Mistake]:
     yield Mistake(fit.bse[1:], "Those are classical standard errors.", name="classical")
     for se in (fit.HC0_se, fit.HC2_se, fit.HC3_se):
         yield Mistake(se[1:], "Those are robust, but not HC1.", 0.5, name="not-hc1")
+    shifted = "Your standard errors are shifted by one place. The intercept's comes first."
+    yield Mistake(fit.HC1_se[:-1], shifted, name="errors-shifted")
+    yield Mistake(fit.HC1_se[1:] ** 2, "Those are variances. Take their roots.", name="variances")
 
 
 def _total_mistakes(fit: Any, data: pd.DataFrame) -> Iterator[Mistake]:
     every = "Your N counts the rows that were dropped too."
     yield Mistake([len(data), fit.rsquared], every, name="all-rows-counted")
     yield Mistake([fit.nobs, fit.rsquared_adj], "That is the adjusted R-squared.", name="adjusted")
+    freedom = "Your N is the residuals' degrees of freedom. We want the number of rows used."
+    yield Mistake([fit.df_resid, fit.rsquared], freedom, name="degrees-of-freedom")
 
 
 def _expect_layout(result: pd.DataFrame, rows: list[str], columns: list[Column]) -> None:
