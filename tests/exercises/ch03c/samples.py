@@ -6,6 +6,7 @@ import pandas as pd
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from scipy import optimize, stats
+from sklearn.linear_model import LinearRegression
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import NormalIndPower, TTestIndPower
 
@@ -94,6 +95,18 @@ se_from_sds = wrong("difference_in_means", "SD where", 1, mistake="sd-not-square
 )
 se_over_total = wrong("difference_in_means", "own arm", 1, mistake="total-size")(
     with_se(lambda a, b: np.sqrt((a.var(ddof=1) + b.var(ddof=1)) / (len(a) + len(b))))
+)
+se_crossed = wrong("difference_in_means", "other arm", 1, mistake="sizes-crossed")(
+    with_se(lambda a, b: np.sqrt(a.var(ddof=1) / len(b) + b.var(ddof=1) / len(a)))
+)
+se_minus_one = wrong("difference_in_means", "minus 1", 1, mistake="minus-one-twice")(
+    with_se(lambda a, b: np.sqrt(sum(v.var(ddof=1) / (len(v) - 1) for v in (a, b))))
+)
+se_undivided = wrong("difference_in_means", "as they are", 1, mistake="no-sizes")(
+    with_se(lambda a, b: np.sqrt(a.var(ddof=1) + b.var(ddof=1)))
+)
+se_of_everybody = wrong("difference_in_means", "all of `y`", 1, mistake="variance-of-all")(
+    with_se(lambda a, b: np.r_[a, b].std(ddof=1) * np.sqrt(1 / len(a) + 1 / len(b)))
 )
 
 # Exercise 2
@@ -253,6 +266,21 @@ no_lottery = bad_lottery("whatever generator", 0.5, "ignores-rng", lambda n, rng
 global_lottery = bad_lottery(
     "`rng`", 0.5, "other-generator", lambda n, _: (np.random.permutation(n) + 1) % 2
 )
+blocks_on_a_copy = bad_lottery("nobody", 0, "nobody-treated", lambda n, rng: np.zeros(n))
+
+
+@wrong("assign_in_blocks", "one block only", 0, mistake="one-block-only")
+def blocks_left_after_the_first(block, rng):
+    return in_blocks(fair)(block, rng) * (block == block.min())
+
+
+@wrong("assign_in_blocks", "positions", 0, mistake="positions-in-block")
+def blocks_by_inner_positions(block, rng):
+    d = np.zeros(len(block))
+    for n in np.unique(block, return_counts=True)[1]:
+        d[rng.permutation(n)[: n // 2]] = 1
+    return d
+
 
 # Exercise 4
 
@@ -316,6 +344,28 @@ def adjusted_for_one_column(y, d, X):
     return gains(y, d, X[:, :1], X[:, :1])
 
 
+@wrong("adjusted_effect", "object twice", 0, mistake="same-fit-twice")
+def adjusted_with_one_model_object(y, d, X):
+    model = LinearRegression()
+    one, zero = (model.fit(X[d == arm], y[d == arm]) for arm in (1, 0))
+    return np.mean(one.predict(X) - zero.predict(X))
+
+
+@wrong("adjusted_effect", "Turn it round", 0, mistake="control-minus-treated")
+def adjusted_reversed(y, d, X):
+    return -gains(y, d, X, X)
+
+
+@wrong("adjusted_effect", "the sum", 0, mistake="sum")
+def adjusted_summed(y, d, X):
+    return len(y) * gains(y, d, X, X)
+
+
+@wrong("adjusted_effect", "observed", 0, mistake="against-observed")
+def adjusted_against_y(y, d, X):
+    return np.mean(y - LinearRegression().fit(X[d == 0], y[d == 0]).predict(X))
+
+
 # Exercise 5
 
 
@@ -376,6 +426,20 @@ bounds_by_value = bad_bounds("tied", 1, "ties", ends=by_value)
 bounds_with_minus_zero = bad_bounds(
     "shares are equal", 1, None, ends=lambda v, k: (v[: -(len(v) - k)], v[len(v) - k :])
 )
+bounds_skipping_k = bad_bounds("`[k:]`", 0, "wrong-slice", ends=lambda v, k: (v[:k], v[k:]))
+
+
+@wrong("trimming_bounds", "order given", 0, mistake="not-sorted")
+def bounds_in_the_given_order(y, d):
+    control, treated = (y[(d == arm) & ~np.isnan(y)] for arm in (0, 1))
+    k = round(d.sum() * len(control) / np.sum(d == 0))
+    return np.sort([treated[:k].mean(), treated[-k:].mean()]) - control.mean()
+
+
+@wrong("trimming_bounds", "NaNs", 0, mistake="nans-kept")
+def bounds_with_the_nans(y, d):
+    return gap(y, d), gap(y, d)
+
 
 # Exercise 6
 
@@ -547,6 +611,21 @@ threshold_evenly = bad_threshold(
 threshold_own_count = bad_threshold(
     "`n_sims`", 1, "n-sims-ignored", paths=lambda at, rng, n: t_paths(at, rng, 20_000)
 )
+threshold_of_means = bad_threshold(
+    "take the mean", 0, "mean-for-t", paths=lambda at, rng, n: t_paths(at, rng, n) / np.sqrt(at)
+)
+threshold_by_percentile = bad_threshold(
+    "percentile", 0, "percentile-of-a-share", level=lambda alpha: (1 - alpha) / 100
+)
+threshold_at_every_n = bad_threshold(
+    "every observation",
+    0,
+    "every-observation",
+    paths=lambda at, rng, n: t_paths(np.arange(at[-1]) + 1, rng, n),
+)
+threshold_absolute_last = bad_threshold(
+    "before the maximum", 0, "maximum-before-absolute", summary=lambda t: abs(t.max(axis=1))
+)
 
 # Exercise 8
 
@@ -624,3 +703,64 @@ star_school_slope = bad_fit("label", "school-as-number", formula="y ~ small + sc
 star_reversed = bad_fit("marks the regular", "regular-minus-small", sign=-1)
 star_intercept = bad_fit("intercept", "intercept-as-mean", mean=lambda _, fit: fit.params.iloc[0])
 star_overall = bad_fit("includes", "mean-of-both-arms", mean=lambda used, _: used["y"].mean())
+
+
+@wrong("star_table", "`dropna`", 0, mistake="drops-carried-over")
+def star_dropped_in_turn(star):
+    star = star.assign(math=star["math"].where(star["reading"].notna()))
+    return star_rows(two_arms(star), demeaned)
+
+
+def with_column(name, values):
+    def table(star):
+        result = star_rows(two_arms(star), demeaned)
+        return result.assign(**{name: values(two_arms(star))})
+
+    return table
+
+
+def each_row(summary):
+    return lambda star: star_rows(star, lambda used: [summary(used)] * 3)["se"]
+
+
+def small_mean(used):
+    return used["y"][used["small"] == 1].mean()
+
+
+def by_subject(star, summary):
+    labels = star_rows(star, demeaned).index
+    return [summary(star[label.split(",")[0]]) for label in labels]
+
+
+def by_position(used):
+    fit = smf.ols("y ~ small + C(school)", used)
+    fit = fit.fit(cov_type="cluster", cov_kwds={"groups": used["school"]})
+    return demeaned(used)[0], fit.params.iloc[1], fit.bse.iloc[1]
+
+
+star_reading_twice = bad_rows(
+    "typed", "one-subject", lambda s: two_arms(s).assign(math=s["reading"])
+)
+star_lunch_swapped = bad_rows(
+    "wrong way", "lunch-swapped", lambda s: two_arms(s).assign(free_lunch=1 - s["free_lunch"])
+)
+star_small_counted = wrong("star_table", "Count both", 0, mistake="one-arm-counted")(
+    with_column("pupils", each_row(lambda used: used["small"].sum()))
+)
+star_all_lunches = wrong("star_table", "both lunch", 0, mistake="lunch-ignored")(
+    with_column("pupils", lambda s: by_subject(s, pd.Series.count))
+)
+star_treated_mean = wrong("star_table", "regular ones", 1, mistake="mean-of-treated")(
+    with_column("control_mean", each_row(small_mean))
+)
+star_one_mean = wrong("star_table", "both lunch", 1, mistake="mean-of-both-groups")(
+    with_column(
+        "control_mean", lambda s: by_subject(s, lambda y: y[s["class_type"] == "regular"].mean())
+    )
+)
+star_plain_gap = wrong("star_table", "plain", 1, mistake="plain-difference")(
+    with_column("effect", each_row(lambda used: gap(used["y"], used["small"])))
+)
+star_by_position = wrong("star_table", "by its name", 1, mistake="coefficient-by-position")(
+    lambda star: star_rows(two_arms(star), by_position)
+)

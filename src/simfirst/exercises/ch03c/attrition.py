@@ -10,6 +10,7 @@ from scipy.stats import mstats
 from simfirst.checks import (
     Answer,
     Array,
+    Cause,
     Earned,
     Mistake,
     Steps,
@@ -41,7 +42,9 @@ def _after_cuts(seen: list[Array], cuts: tuple[int, ...]) -> Array:
     return np.array([lowered[0] - raised[1], raised[0] - lowered[1]])
 
 
-def _mistakes(seen: list[Array], design: Design, truth: Array) -> Iterator[Mistake]:
+def _mistakes(
+    seen: list[Array], given: list[Array], design: Design, truth: Array
+) -> Iterator[Mistake]:
     (_, m1, cut1), (_, m0, cut0) = design
     yield Mistake(truth[::-1], "Your bounds are right, but `low` comes first.", name="high-first")
     sign = "Those bound the controls minus the treated. We want the treated minus the controls."
@@ -53,12 +56,25 @@ def _mistakes(seen: list[Array], design: Design, truth: Array) -> Iterator[Mista
         yield Mistake(_after_cuts(seen, (0, m0 - m1)), counts, name="counts")
     fuller, k = (m1, m1 - cut1) if cut1 else (m0, m0 - cut0)
     for cut in range(1, fuller) if cut1 + cut0 else ():
+        bounds = _after_cuts(seen, (cut, 0) if cut1 else (0, cut))
         yield Mistake(
-            _after_cuts(seen, (cut, 0) if cut1 else (0, cut)),
+            bounds,
             f"You keep {fuller - cut} outcomes where k is {k}. Is it all of the arm's rows times "
             "the lower share, rounded to the nearest whole number?",
             name="wrong-k",
         )
+        for pair in ([truth[0], bounds[1]], [bounds[0], truth[1]]):
+            yield Mistake(
+                pair,
+                f"One bound is right, but the other keeps {fuller - cut} outcomes where k is {k}. "
+                "Does your slice keep k values, or skip them, as `[k:]` and `[:-k]` do?",
+                name="wrong-slice",
+            )
+    if cut1:
+        ends = np.array([given[0][:k].mean(), given[0][-k:].mean()]) - given[1].mean()
+        unsorted = "You cut the outcomes in the order given. Do you sort them, and keep the result?"
+        for either in (ends, ends[::-1]):
+            yield Mistake(either, unsorted, name="not-sorted")
 
 
 def _expect_bounds(answer: Answer, rng: Generator, design: Design, ties: bool = False) -> None:
@@ -68,11 +84,12 @@ def _expect_bounds(answer: Answer, rng: Generator, design: Design, ties: bool = 
     y = np.concatenate([[*arm, *[np.nan] * (n - m)] for arm, (n, m, _) in zip(seen, design)])
     d = np.repeat([1, 0], [n for n, _, _ in design])
     order, truth = rng.permutation(len(y)), _after_cuts(seen, tuple(cut for *_, cut in design))
+    given = [y[order][(d[order] == arm) & ~np.isnan(y[order])] for arm in (1, 0)]
     expect_close(
         answer.numbers(y[order], d[order], names=("low", "high")),
         truth,
         "With {1} of {0} treated and {4} of {3} controls seen".format(*design[0], *design[1]),
-        mistakes=_mistakes(seen, design, truth),
+        mistakes=_mistakes(seen, given, design, truth),
         otherwise="Do you sort the seen outcomes of the arm with the higher share, and keep "
         "exactly k of them from each end in turn?",
     )
@@ -81,7 +98,17 @@ def _expect_bounds(answer: Answer, rng: Generator, design: Design, ties: bool = 
 @chapter.exercise(points=3)
 def check_trimming_bounds(answer: Answer, rng: Generator) -> Steps:
     trial = partial(_expect_bounds, answer, rng)
-    trial(TREATED_FULLER)
+    with diagnosed(
+        "Your code is right when nothing is missing. Do you take the NaNs out before you sort and "
+        "average? `np.sort` puts them last, and `==` never finds them, as `np.isnan` does.",
+        name="nans-kept",
+        when=lambda f: (
+            f.cause is Cause.FORM
+            and "nan" in f.seen.lower()
+            and passes(trial, OTHERS["When nothing is missing"])
+        ),
+    ):
+        trial(TREATED_FULLER)
     yield Earned(1, "Your bounds are right when the controls lose the larger share.")
     with diagnosed(
         "Your bounds go wrong when outcomes are tied. Do you cut at a value? Keep exactly k.",

@@ -52,15 +52,34 @@ def _expect_halves(answer: Answer, block: Array) -> None:
         calls = [(block, answer.rng)] * 30 if failure.cause is Cause.WRONG else []
         return {np.sum(result) for result in answer.each(calls)}
 
+    def reached(failure: NotYet) -> Array:
+        """The rows that are ever treated."""
+        calls = [(block, answer.rng)] * 30 if failure.cause is Cause.WRONG else []
+        return np.flatnonzero(np.any([np.ravel(result) for result in answer.each(calls)], axis=0))
+
+    def is_nobody(failure: NotYet) -> bool:
+        return totals(failure) == {0}
+
+    def is_front(failure: NotYet) -> bool:
+        return reached(failure).tolist() == list(range(np.bincount(block).max()))
+
     numbered = np.unique(block, return_inverse=True)[1]
     order = "Your code works only if the rows are sorted by block. Keep them in the given order."
     labels = "Your code works only if the labels count from 0. Find them with `np.unique`."
     pooled = "You treat half of all the rows, but not half of each block."
     varies = "The number that you treat varies. Do you toss a coin for each row, or draw one twice?"
+    nobody = "You treat nobody. Do you assign to a copy, as `d[mask][chosen] = 1` does?"
+    one = (
+        "You treat rows of one block only. Is the `return` inside your loop, or `d` started there?"
+    )
+    front = "You treat only the first rows. Do you use positions within a block as row numbers?"
     with (
         case(f"With the labels {block.tolist()}"),
         diagnosed(order, name="needs-sorted-rows", when=lambda _: works(np.sort(block))),
         diagnosed(labels, name="needs-labels-from-zero", when=lambda _: works(numbered)),
+        diagnosed(nobody, name="nobody-treated", when=is_nobody),
+        diagnosed(one, name="one-block-only", when=lambda f: len(set(block[reached(f)])) == 1),
+        diagnosed(front, name="positions-in-block", when=is_front),
         diagnosed(pooled, name="blocks-ignored", when=lambda f: totals(f) == {len(block) / 2}),
         diagnosed(varies, name="count-varies", when=lambda f: len(totals(f)) > 1),
     ):

@@ -67,6 +67,17 @@ def _se_mistakes(y: Array, d: Array, fit: Any) -> Iterator[Mistake]:
     yield Mistake(np.sqrt(np.sum(ses / np.sqrt(sizes))), unsquared, name="sd-not-squared")
     total = "You divide each variance by the number of all the rows. Use its own arm's size."
     yield Mistake(np.sqrt(ses**2 @ sizes / len(y)), total, name="total-size")
+    crossed = "You divide each arm's variance by the other arm's size."
+    yield Mistake(np.sqrt(ses**2 @ (sizes / sizes[::-1])), crossed, name="sizes-crossed")
+    again = "You divide by each arm's size minus 1. The 1 comes off only inside the variance."
+    yield Mistake(np.sqrt(ses**2 @ (sizes / (sizes - 1))), again, name="minus-one-twice")
+    undivided = "You add the arms' variances as they are. Each is divided by its arm's size first."
+    yield Mistake(np.sqrt(ses**2 @ sizes), undivided, name="no-sizes")
+    overall = "You use the variance of all of `y`. Each arm has a variance of its own."
+    for ddof in (0, 1):
+        yield Mistake(
+            y.std(ddof=ddof) * np.sqrt(np.sum(1 / sizes)), overall, name="variance-of-all"
+        )
 
 
 @chapter.exercise(points=2)
@@ -106,6 +117,17 @@ def _adjustment_mistakes(y: Array, d: Array, X: Array, gains: Array) -> Iterator
     slopes = [OLS(y[d == arm], X[d == arm]).fit().params for arm in (0, 1)]
     constant = "Your regressions have no intercept. `X` does not hold a constant."
     yield Mistake(X.mean(axis=0) @ (slopes[1] - slopes[0]), constant, name="no-intercept")
+    same = (
+        "Your two predictions are the same. Are both fits on the same rows? Or do you fit one "
+        "model object twice? `fit` returns that same object, so the second fit replaces the first."
+    )
+    yield Mistake(0, same, name="same-fit-twice")
+    sign = "You subtract the treated arm's predictions from the controls'. Turn it round."
+    yield Mistake(-gains.mean(), sign, name="control-minus-treated")
+    yield Mistake(gains.sum(), "That is the sum over the rows. We want the mean.", name="sum")
+    for share in (d, 1 - d):
+        observed = "You compare one arm's predictions with the observed `y`. Predict both outcomes."
+        yield Mistake(np.mean(share * gains), observed, name="against-observed")
 
 
 def _expect_adjusted(answer: Answer, y: Array, X: Array, gains: Array, d: Array) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.random import Generator, default_rng
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 from simfirst.checks import (
     Answer,
@@ -44,6 +44,12 @@ def _mistakes(looks: Array, alpha: float) -> Iterator[Mistake]:
         end = "You take the wrong end: a share `alpha` should lie above the threshold."
         yield Mistake(1 - alpha, end, name="wrong-end")
         yield Mistake(0.05, "That is for the 5% level. Use `alpha`.", name="alpha-ignored")
+        percent = "Your threshold is close to 0. Do you give `np.percentile` a share, not per cent?"
+        yield Mistake(1 - (1 - alpha) / 100, percent, name="percentile-of-a-share")
+        always = np.arange(1, looks[0] + 1)
+        high = optimize.brentq(lambda c: chance_of_stopping(c, always) - alpha, 1, 4, xtol=0.005)
+        every = "Your threshold suits a test after every observation. Do you test only at `looks`?"
+        yield Mistake(chance_of_stopping(high, looks), every, name="every-observation")
         scale = "Your threshold is far too high. Does your t have an SD of 1 at each look?"
         yield Mistake(0, scale, name="not-standardised")
     else:
@@ -52,6 +58,8 @@ def _mistakes(looks: Array, alpha: float) -> Iterator[Mistake]:
         apart = "That is about right for unrelated tests. Each look also holds all the older data."
         strict = stats.norm.isf(alpha / 2 / len(looks))
         yield Mistake(chance_of_stopping(strict, looks), apart, name="looks-unrelated")
+        order = "About twice `alpha` stop. Do you take the absolute value before the maximum?"
+        yield Mistake(2 * alpha, order, name="maximum-before-absolute")
 
 
 def _expect_level(answer: Answer, looks: Array, alpha: float) -> None:
@@ -72,13 +80,19 @@ def _expect_level(answer: Answer, looks: Array, alpha: float) -> None:
 @chapter.exercise(points=2)
 def check_peeking_threshold(answer: Answer, rng: Generator) -> Steps:
     even, late = rng.integers(5, 10) * np.arange(1, 9), rng.integers(50, 60) + 4 * np.arange(8)
-    _expect_level(answer, even[3:4], 0.2)
-    _expect_level(answer, even, 0.1)
-    yield Earned(1, "With evenly spaced looks, your threshold keeps the promised level.")
 
     def run(looks: Array, generator: Generator, n_sims: int) -> float:
         return answer.number(looks, 0.1, generator, n_sims)
 
+    with diagnosed(
+        "With one look, your threshold falls as the look comes later. Do you take the mean, or "
+        "divide by n, where t is the sum over √n?",
+        name="mean-for-t",
+        when=lambda _: 0 < 2 * run(np.array([64]), rng, N_SIMS) < run(np.array([4]), rng, N_SIMS),
+    ):
+        _expect_level(answer, even[3:4], 0.2)
+    _expect_level(answer, even, 0.1)
+    yield Earned(1, "With evenly spaced looks, your threshold keeps the promised level.")
     with diagnosed(
         "Your threshold hardly depends on when the looks are. Looks that are close together share "
         "more of their data.",

@@ -40,6 +40,21 @@ def _miscounts() -> Iterator[Mistake]:
         yield Mistake(counts, unknown, name="unknown-lunch-kept")
     unscored = "You count the pupils who have no score. Leave them out, and fill nothing in."
     yield Mistake((1935, 2144, 1935, 2144), unscored, name="unscored-counted")
+    for counts in [(1771, 1965, 1770, 1964), (1770, 1964, 1793, 1992)]:
+        carried = (
+            "One subject also loses the pupils who lack the other's score. Does your loop store "
+            "the result of `dropna` under the name that the next round starts from?"
+        )
+        yield Mistake(counts, carried, name="drops-carried-over")
+    for counts in [PUPILS[:2] * 2, PUPILS[2:] * 2]:
+        subject = "Both subjects have the same pupils. Is one subject's name typed into your loop?"
+        yield Mistake(counts, subject, name="one-subject")
+    swapped = "Your lunch groups are the wrong way round. A free lunch is `free_lunch` 1."
+    yield Mistake((1965, 1771, 1992, 1793), swapped, name="lunch-swapped")
+    for counts in [(951, 1051, 964, 1064), (820, 914, 829, 928)]:
+        yield Mistake(counts, "You count one kind of class. Count both.", name="one-arm-counted")
+    whole = "You count both lunch groups in every row. Select the row's own group first."
+    yield Mistake((3745, 3745, 3794, 3794), whole, name="lunch-ignored")
 
 
 def _numbers(table: object) -> Array:
