@@ -304,7 +304,7 @@ def power_as_a_p_value(event_times, V, drift, alpha):
     return stats.chi2.sf(means @ np.linalg.solve(V, means), len(V))
 
 
-@wrong("pretest_power", score=0)
+@wrong("pretest_power", score=0, mistake="consecutive-years")
 def power_of_consecutive_years(event_times, V, drift, alpha):
     return power(drift * np.arange(-len(V), 0), V, alpha)
 
@@ -802,3 +802,178 @@ def imputed_without_years(castle, outcome):
 @wrong("imputed_effect", "same", 0, mistake="ignores-the-table")
 def imputed_from_memory(castle, outcome):
     return {"homicide_rate": 0.0798, "burglary_rate": 0.0521}[outcome]
+
+
+@wrong("effect_weights", score=0, mistake="over-the-count")
+def weights_over_the_number_of_cells(start, n_periods):
+    D = law_of(start, n_periods)
+    return D * demeaned(D) / D.sum()
+
+
+@wrong("cohort_effect", score=0, mistake="other-cohorts-treated")
+def cohort_with_all_the_treated(Y, start, cohort, period):
+    return compared(Y, np.where((start > 0) & (start <= period), cohort, start), cohort, period)
+
+
+@wrong("cohort_effect", "column 0", 0, mistake="other-base")
+def cohort_from_the_first_period(Y, start, cohort, period):
+    return compared(Y, start, cohort, period, base=Y[:, 0])
+
+
+@wrong("cohort_effect", score=2, mistake="levels")
+def cohort_with_errors_of_levels(*args):
+    return compared(*args)[0], compared(*args, base=0)[1]
+
+
+@wrong("cohort_effect", score=2, mistake="no-root")
+def cohort_with_a_variance(*args):
+    return compared(*args, se=lambda a, b: welch(a, b) ** 2)
+
+
+@wrong("cohort_effect", score=2, mistake="sizes-left-out")
+def cohort_without_sizes(*args):
+    return compared(*args, se=lambda a, b: np.hypot(a.std(ddof=1), b.std(ddof=1)))
+
+
+@wrong("cohort_effect", score=2, mistake="whole-sample-size")
+def cohort_over_the_length_of_a_mask(Y, *rest):
+    return compared(Y, *rest, se=lambda a, b: np.sqrt((a.var(ddof=1) + b.var(ddof=1)) / len(Y)))
+
+
+@wrong("cohort_effect", score=2, mistake="sd-for-variance")
+def cohort_with_standard_deviations(*args):
+    return compared(*args, se=lambda *groups: sum(g.std(ddof=1) / len(g) for g in groups) ** 0.5)
+
+
+@wrong("balanced_study", score=0, mistake="sizes-not-shares")
+def study_of_totals(effects, starts, sizes, last):
+    kept = sizes * reaches(effects, starts, last)
+    return at_times(effects, starts, kept, range(last + 1)) * kept.sum()
+
+
+@wrong("balanced_study", score=0, mistake="periods-as-event-times")
+def study_of_the_first_columns(effects, starts, sizes, last):
+    return at_times(effects, 0 * starts, sizes * reaches(effects, starts, last), range(last + 1))
+
+
+@wrong("balanced_study", score=0, mistake="out-of-step")
+def study_with_every_row_kept(effects, starts, sizes, last):
+    kept = reaches(effects, starts, last)
+    return at_times(effects, starts[kept], sizes[kept], range(last + 1))
+
+
+@wrong("pretest_power", score=0, mistake="root-of-noncentrality")
+def power_from_the_distance(event_times, V, drift, alpha):
+    means = drift * (event_times + 1)
+    distance = np.sqrt(means @ np.linalg.solve(V, means))
+    return stats.ncx2.sf(stats.chi2.isf(alpha, len(V)), len(V), distance)
+
+
+@wrong("synthetic_weights", score=0, mistake="sum-before-square")
+def mix_by_the_squared_sum(target, donors):
+    return slsqp(target / 10, donors / 10, lambda gaps: gaps.sum() ** 2, ftol=1e-12)
+
+
+@wrong("synthetic_weights", score=0, mistake="scaled-apart")
+def mix_with_two_scales(target, donors):
+    return penalised(target / target.std(), donors / donors.std())
+
+
+@wrong("placebo_test", score=0, mistake="effect-from-every-target")
+def placebos_each_with_the_effect_removed(Y, treated, n_before, effect, fit):
+    gaps = gaps_of(Y, n_before, fit)
+    gaps[n_before:] -= effect[:, None]
+    return ranked(gaps, treated, n_before)
+
+
+@wrong("placebo_test", score=0, mistake="mean-before-square")
+def placebos_by_the_mean_gap(*args):
+    return placebos(*args, size=lambda part, axis: np.abs(part.mean(axis)))
+
+
+@wrong("placebo_test", score=0, mistake="root-before-mean")
+def placebos_by_absolute_gaps(*args):
+    return placebos(*args, size=lambda part, axis: np.abs(part).mean(axis))
+
+
+@wrong("placebo_test", score=2, mistake="over-the-donors")
+def placebos_over_the_donors(Y, treated, *rest):
+    ratios = placebos(Y, treated, *rest)[1]
+    return np.sum(ratios >= ratios[treated]) / (len(ratios) - 1), ratios
+
+
+@wrong("plot_cohort", score=0, mistake="later-adopters-as-controls")
+def figure_against_later_adopters(castle, outcome, cohort):
+    first = castle["first_treated"]
+    return drawn(*study(castle.assign(first_treated=first * (first <= cohort)), outcome, cohort))
+
+
+@wrong("plot_cohort", score=0, mistake="all-adopters")
+def figure_of_all_adopters(castle, outcome, cohort):
+    first = cohort * (castle["first_treated"] > 0)
+    return drawn(*study(castle.assign(first_treated=first), outcome, cohort))
+
+
+@wrong("plot_cohort", score=0, mistake="before-after")
+def figure_of_the_cohort_alone(castle, outcome, cohort):
+    rows = castle[castle["first_treated"] == cohort]
+    path = np.log(rows[outcome]).groupby(rows["year"]).mean()
+    return drawn(path.index - cohort, path - path[cohort - 1], 0.1)
+
+
+@wrong("plot_cohort", score=0, mistake="signs-reversed")
+def figure_upside_down(*args):
+    times, estimates, margins = study(*args)
+    return drawn(times, -estimates, margins)
+
+
+@wrong("plot_cohort", score=0, mistake="base-ten")
+def figure_in_base_ten(*args):
+    return drawn(*study(*args, scale=np.log10))
+
+
+@wrong("plot_cohort", score=1, mistake="no-root")
+def figure_with_variances(*args):
+    times, estimates, margins = study(*args)
+    return drawn(times, estimates, margins**2 / 1.96)
+
+
+@wrong("plot_cohort", score=1, mistake="ends-as-margins")
+def figure_with_ends_for_margins(*args):
+    times, estimates, margins = study(*args)
+    return drawn(times, estimates, np.abs([estimates - margins, estimates + margins]))
+
+
+@wrong("imputed_effect", score=0, mistake="rate-minus-logarithm")
+def imputed_against_the_rate(castle, outcome):
+    logs = np.log(castle[outcome])
+    return (castle[outcome] - logs + misses(castle, logs))[castle["treated"] == 1].mean()
+
+
+@wrong("imputed_effect", score=0, mistake="logarithm-minus-rate")
+def imputed_from_a_fit_to_rates(castle, outcome):
+    rates = castle[outcome]
+    return (np.log(rates) - rates + misses(castle, rates))[castle["treated"] == 1].mean()
+
+
+@wrong("imputed_effect", score=0, mistake="back-to-rates")
+def imputed_as_a_difference_of_rates(castle, outcome):
+    predicted = castle[outcome] / np.exp(misses(castle, np.log(castle[outcome])))
+    return (castle[outcome] - predicted)[castle["treated"] == 1].mean()
+
+
+@wrong("imputed_effect", score=0, mistake="prediction-alone")
+def imputed_without_the_actual(castle, outcome):
+    logs = np.log(castle[outcome])
+    return (logs - misses(castle, logs))[castle["treated"] == 1].mean()
+
+
+@wrong("imputed_effect", score=0, mistake="base-ten")
+def imputed_in_base_ten(castle, outcome):
+    return misses(castle, np.log10(castle[outcome]))[castle["treated"] == 1].mean()
+
+
+@wrong("imputed_effect", score=0, mistake="starts-late")
+def imputed_from_the_year_after(castle, outcome):
+    late = castle.assign(treated=castle["treated"] * (castle["year"] > castle["first_treated"]))
+    return misses(late, np.log(late[outcome]))[late["treated"] == 1].mean()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ from simfirst.checks import (
     show,
 )
 from simfirst.exercises.ch09b import chapter
-from simfirst.exercises.ch09b.groups import difference, standard_errors
+from simfirst.exercises.ch09b.groups import difference, error_mistakes, standard_errors
 
 WITHIN = 2e-4
 YEARS = np.arange(2000, 2011)
@@ -65,7 +66,8 @@ def _expect_intervals(
     plot: Plot, times: Array, truth: Array, margins: Array, rivals: Iterator[Mistake]
 ) -> None:
     def missing(margins: Array) -> Array:
-        low, high = (_missing(plot, times, truth + m, as_ends=True) for m in (-margins, margins))
+        below, above = np.broadcast_to(margins, (2, len(times)))
+        low, high = (_missing(plot, times, truth + m, as_ends=True) for m in (-below, above))
         return low | high
 
     if missing(margins).any():
@@ -100,6 +102,21 @@ def _estimate_mistakes(logs: Array, first: Array, cohort: int, truth: Array) -> 
     yield Mistake(rebased(np.log(ratio)), after, name="logarithm-of-mean")
     others = "Your controls include the other cohorts. Use only the states that never adopt."
     yield Mistake(rebased(difference(logs, treated, ~treated)), others, name="adopters-as-controls")
+    waiting = (never[:, None] | (first[:, None] > np.maximum(YEARS, cohort))) & ~treated[:, None]
+    changes = logs - logs[:, [cohort - 1 - YEARS[0]]]
+    own = changes[treated].mean(axis=0)
+    not_yet = "Your controls include states that adopt later. Use only those that never adopt."
+    for controls in (waiting, (never | (first > cohort))[:, None]):
+        path = own - changes.mean(axis=0, where=controls)
+        yield Mistake(rebased(path), not_yet, name="later-adopters-as-controls")
+    bare = "You plot the cohort's own change. Subtract that of the states that never adopt."
+    yield Mistake(rebased(own), bare, name="before-after")
+    everyone = "Your treated group is all the adopters. Take only those that adopt in `cohort`."
+    yield Mistake(rebased(difference(logs, ~never, never)), everyone, name="all-adopters")
+    turned = "Your signs are reversed. Do you subtract the controls, and the base year, last?"
+    yield Mistake(rebased(-gap), turned, name="signs-reversed")
+    common = "You take logarithms to base 10. Use `np.log`."
+    yield Mistake(rebased(gap / np.log(10)), common, name="base-ten")
 
 
 def _margin_mistakes(logs: Array, planted: Array, *groups: Array) -> Iterator[Mistake]:
@@ -111,6 +128,11 @@ def _margin_mistakes(logs: Array, planted: Array, *groups: Array) -> Iterator[Mi
     yield Mistake(1.96 * ses["ddof 0"], "Your variances divide by n, not n − 1.", 0.5, name="ddof")
     levels = "Your standard errors come from the states' levels. Use their changes."
     yield Mistake(1.96 * standard_errors(logs, *groups)["welch"] * drawn, levels, name="levels")
+    for slip in error_mistakes(planted, *groups):
+        yield replace(slip, value=1.96 * slip.value)
+    ends = "You give `yerr` the ends of the intervals. It takes their distances from the estimate."
+    value = difference(planted, *groups) + np.outer([-1.96, 1.96], ses["welch"])
+    yield Mistake(np.abs(value), ends, name="ends-as-margins")
 
 
 def _drawn(answer: Answer, table: pd.DataFrame, outcome: str, cohort: int) -> Plot:

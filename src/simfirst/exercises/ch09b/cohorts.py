@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.random import Generator
@@ -20,7 +21,7 @@ from simfirst.checks import (
     illustrated_by,
 )
 from simfirst.exercises.ch09b import chapter
-from simfirst.exercises.ch09b.groups import NEVER, difference, standard_errors
+from simfirst.exercises.ch09b.groups import NEVER, difference, error_mistakes, standard_errors
 
 NAMES = ("estimate", "se")
 # The cohort, the period, the starts of the control units, and those of the other adopters.
@@ -75,6 +76,9 @@ def _estimate_mistakes(p: Panel) -> Iterator[Mistake]:
     yield Mistake(against(never | (p.start > p.cohort)), later, name="all-later-cohorts")
     forbidden = "Your controls are all other units, so you make forbidden comparisons."
     yield Mistake(against(~p.treated), forbidden, name="forbidden-controls")
+    mixed = "Your treated group holds other cohorts too. Take only those that start in `cohort`."
+    for group in (~p.controls, ~never & (p.start <= p.cohort)):
+        yield Mistake(difference(p.change, group, p.controls), mixed, name="other-cohorts-treated")
     bare = "That is the cohort's own change. Subtract the change of the controls."
     yield Mistake(p.change[p.treated].mean(), bare, name="before-after")
     level = "That is the gap in one period. Subtract the gap in the base period."
@@ -83,6 +87,7 @@ def _estimate_mistakes(p: Panel) -> Iterator[Mistake]:
         (gaps[p.cohort], "column `cohort`, which is already treated"),
         (gaps[p.period - 1], "column `period - 1`"),
         (gaps[: p.cohort].mean(), "the mean of all the earlier columns"),
+        (gaps[0], "column 0"),
     ]:
         other = f"Your base is {words}. Use column `cohort - 1`."
         yield Mistake(gaps[p.period] - base, other, name="other-base")
@@ -97,12 +102,10 @@ def _se_mistakes(p: Panel) -> Iterator[Mistake]:
     )
     yield Mistake(np.linalg.norm(levels), four, name="four-means")
     yield Mistake(ses["ddof 0"], "Your variances divide by n. Pass `ddof=1`.", 0.5, name="ddof")
-    pooled = "You pool the two groups' variances. Each group needs its own."
-    yield Mistake(ses["pooled"], pooled, name="pooled-variance")
-    added = "You add two standard errors. Add their squares, and then take the root."
-    yield Mistake(ses["added"], added, name="ses-added")
-    exact = "You leave out the variance of the controls, whose mean is an estimate too."
-    yield Mistake(ses["treated alone"], exact, name="controls-as-exact")
+    outcomes = "You take the variances of the outcomes in one period. Take those of the changes."
+    for value in levels:
+        yield Mistake(value, outcomes, name="levels")
+    yield from error_mistakes(p.change, p.treated, p.controls)
 
 
 def _expect_coverage(answer: Answer, rng: Generator) -> None:
@@ -161,6 +164,27 @@ def _average_mistakes(aligned: Array, sizes: Array, seen: Array, last: int) -> I
     yield Mistake(mean(sizes * seen[:, [last + 1]]), edge, 0.5, name="edge-dropped")
     early = "You start a column early. Event time 0 is column `starts[g]`."
     yield Mistake(mean(sizes * kept, shift=1), early, name="column-early")
+    undivided = "You multiply by the sizes, but do not divide by their sum."
+    for divisor in (1, kept.sum()):
+        total = mean(sizes * kept) * sizes[kept].sum()
+        yield Mistake(total / divisor, undivided, name="sizes-not-shares")
+
+
+def _row_mistakes(
+    effects: Array, starts: Array, sizes: Array, kept: Array, last: int
+) -> Iterator[Mistake]:
+    calendar = "You average the first columns, which are periods. Begin each row at its own start."
+    for weights in (sizes * kept, sizes):
+        value = np.average(effects, axis=0, weights=weights)[: last + 1]
+        yield Mistake(value, calendar, name="periods-as-event-times")
+    apart = (
+        "Your rows, starts and sizes no longer belong to the same cohorts. Do you drop cohorts "
+        "from some of the three arrays, but not from all?"
+    )
+    own, first = np.flatnonzero(kept), np.arange(kept.sum())
+    for rows, weights in [(first, own), (first, first), (own, first)]:
+        cut = effects[rows[:, None], starts[own, None] + np.arange(last + 1)]
+        yield Mistake(np.average(cut, axis=0, weights=sizes[weights]), apart, name="out-of-step")
 
 
 @chapter.exercise(points=2)
@@ -183,7 +207,10 @@ def check_balanced_study(answer: Answer, rng: Generator) -> Steps:
             expect_close(
                 as_array(answer(effects, starts, sizes, last), (last + 1,), mistakes=[short]),
                 np.average(aligned, axis=0, weights=sizes * np.isin(starts, stay))[: last + 1],
-                mistakes=_average_mistakes(aligned, sizes, seen, last),
+                mistakes=chain(
+                    _average_mistakes(aligned, sizes, seen, last),
+                    _row_mistakes(effects, starts, sizes, seen[:, last], last),
+                ),
                 otherwise="Does each cohort's row begin at its own start? Do the same cohorts "
                 "count at every event time?",
             )

@@ -67,12 +67,20 @@ def _ratio_mistakes(clean: Array, added: Array, W: Array, n_before: int) -> Iter
         return _ratios(table - table @ W.T, n_before, size)
 
     truth = ratios(clean)
-    yield Mistake(ratios(clean + added), "You do not remove `effect`.", name="effect-ignored")
+    kept = (
+        "You do not remove `effect` from the treated unit's gap. Do you subtract it from that "
+        "unit alone, and go on with the new table?"
+    )
+    yield Mistake(ratios(clean + added), kept, name="effect-ignored")
     twice = "You add `effect`. Subtract it, to get the outcomes without the law."
     yield Mistake(ratios(clean + 2 * added), twice, name="effect-added")
     partly = "You remove `effect` from the treated unit's own gap, but not where it is a donor."
     gaps = clean - (clean + added) @ W.T
     yield Mistake(_ratios(gaps, n_before), partly, 0.5, name="effect-left-in-donors")
+    each = "You remove `effect` from each unit in its turn. Only the treated unit has an effect."
+    for table in (clean, clean + added):
+        gaps = clean + added - added.sum(axis=1, keepdims=True) - table @ W.T
+        yield Mistake(_ratios(gaps, n_before), each, name="effect-from-every-target")
     cut = "Your copy of `Y` holds integers, so subtracting `effect` loses the decimals."
     yield Mistake(ratios(np.trunc(clean)), cut, 1, name="integer-copy")
     yield Mistake(truth**2, "You leave out the square root.", 1, name="no-root")
@@ -81,6 +89,12 @@ def _ratio_mistakes(clean: Array, added: Array, W: Array, n_before: int) -> Iter
     yield Mistake(ratios(clean, np.linalg.norm), summed, 1, name="sums-not-means")
     centred = "You take the gaps' standard deviation, which ignores a gap that stays constant."
     yield Mistake(ratios(clean, np.std), centred, name="standard-deviation")
+    cancel = "You average the gaps themselves, so opposite gaps cancel. Square each one first."
+    for value in (means := ratios(clean, np.mean), np.abs(means)):
+        yield Mistake(value, cancel, name="mean-before-square")
+    absolute = "You average the absolute gaps. Take the root after the mean of the squares."
+    sizes = np.abs(clean - clean @ W.T)
+    yield Mistake(_ratios(sizes, n_before, np.mean), absolute, name="root-before-mean")
 
 
 def _p_mistakes(rank: int, n: int) -> Iterator[Mistake]:
@@ -89,6 +103,8 @@ def _p_mistakes(rank: int, n: int) -> Iterator[Mistake]:
         yield Mistake((rank - 1) / units, itself, name="itself-not-counted")
     twice = "You count the treated unit twice: it is already among the ratios."
     yield Mistake((rank + 1) / (n + 1), twice, name="counted-twice")
+    donors = "You divide by the number of donors. The treated unit is one of the units too."
+    yield Mistake(rank / (n - 1), donors, name="over-the-donors")
     for count in (n - rank, n - rank + 1):
         smaller = "You count the smaller ratios. A large ratio is the evidence against the effect."
         yield Mistake(count / n, smaller, name="smaller-ratios")

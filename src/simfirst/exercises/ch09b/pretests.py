@@ -43,6 +43,11 @@ def _mistakes(seen: float, means: Array, V: Array, drift: float, alpha: float) -
     yield Mistake(_power(distance, k, 0.05), fixed, 1, name="alpha-ignored")
     p_value = "That is the p-value of one study whose estimates equal their means, not the power."
     yield Mistake(stats.chi2.sf(distance**2, k), p_value, name="p-value")
+    root = "You pass the root of λ. `stats.ncx2` takes λ itself."
+    yield Mistake(_power(np.sqrt(distance), k, alpha), root, name="root-of-noncentrality")
+    years = "You take the years to be consecutive and in order. Read them from `event_times`."
+    value = _power(_distance(drift * np.arange(-k, 0), V), k, alpha)
+    yield Mistake(value, years, name="consecutive-years")
     if 0.99 < seen <= 1:  # Many mistakes give such a power, so it establishes none of them.
         sure = "Your test almost always rejects. Do you invert `V` as a matrix, unlike `1 / V`?"
         yield Mistake(seen, sure, name="always-rejects")

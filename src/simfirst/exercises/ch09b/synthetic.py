@@ -1,7 +1,7 @@
 """Synthetic weights, in worlds built so that planted weights meet the conditions for a minimum."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -73,7 +73,21 @@ def _is_best_with_an_intercept(weights: Array, world: World) -> bool:
     return bool(is_mix and slopes @ weights - slopes.min() < WITHIN * np.mean(donors**2) * 5)
 
 
-def _mistakes(weights: Array, world: World) -> Iterator[Mistake]:
+def _expect_unmoved(answer: Answer, weights: Array, world: World) -> None:
+    for factor in (0.25, 4):
+        moved = _weights(answer, replace(world, target=factor * world.target))
+        expect_close(moved, weights, rtol=0, atol=0.01)
+
+
+def _expect_gaps_to_cancel(answer: Answer, world: World) -> None:
+    """With a target that a mix matches exactly, the gaps are large and yet add up to nothing."""
+    target = world.donors @ world.best
+    gaps = target - world.donors @ _weights(answer, replace(world, target=target))
+    if abs(gaps.sum()) > 0.01 or np.abs(gaps).sum() < 0.2:
+        raise NotYet("Your gaps do not cancel.")
+
+
+def _mistakes(answer: Answer, weights: Array, world: World) -> Iterator[Mistake]:
     def rescaled(values: Array) -> Array:
         return np.maximum(values, 0) / (np.maximum(values, 0).sum() or 1)
 
@@ -93,6 +107,18 @@ def _mistakes(weights: Array, world: World) -> Iterator[Mistake]:
     yield Mistake(rescaled(nnls), f"You divide by the sum afterwards. {again}", name="rescaled")
     alike = "Your weights are all equal. If that is your starting point, the optimiser never moved."
     yield Mistake(np.full(n, 1 / n), alike, name="equal-weights")
+    if passes(_expect_gaps_to_cancel, answer, world):
+        cancel = (
+            "Where a mix can match the target exactly, your gaps only add up to zero. Do you "
+            "square their sum? Square each gap first."
+        )
+        yield Mistake(weights, cancel, name="sum-before-square")
+    if passes(_expect_unmoved, answer, weights, world):
+        apart = (
+            "Your weights stay the same when `target` alone is multiplied by 4. Do you rescale it "
+            "by its own size? Divide `target` and `donors` by the same number."
+        )
+        yield Mistake(weights, apart, name="scaled-apart")
     nearest = np.eye(n)[np.argmin(np.linalg.norm(donors.T - target, axis=1))]
     yield Mistake(nearest, "That is the nearest single donor. A mix is nearer.", name="nearest")
     if _is_best_with_an_intercept(weights, world):
@@ -112,7 +138,7 @@ def _weights(answer: Answer, world: World) -> Array:
 
 def _expect_best(answer: Answer, world: World) -> None:
     weights = _weights(answer, world)
-    mistakes = _mistakes(weights, world)
+    mistakes = _mistakes(answer, weights, world)
     expect_close(weights, world.best, mistakes=mistakes, otherwise=ADVICE, rtol=0, atol=WITHIN)
 
 

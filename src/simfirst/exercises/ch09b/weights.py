@@ -30,6 +30,8 @@ def _mistakes(law: Array, never: Array) -> Iterator[Mistake]:
     yield Mistake(every_cell, untreated, 1, name="untreated-cells-kept")
     unscaled = "Those are the residuals themselves. Divide by their sum over the treated cells."
     yield Mistake(truth / np.sum(every_cell**2), unscaled, 0.5, name="not-scaled")
+    counted = "You divide by the number of treated cells. Divide by the sum of their residuals."
+    yield Mistake(truth / np.sum(every_cell**2) / law.sum(), counted, name="over-the-count")
     alike = "You give every treated cell the same weight. The regression does not."
     yield Mistake(scaled(law), alike, name="equal-weights")
     for kind, dummies in [("unit", units), ("period", periods)]:
