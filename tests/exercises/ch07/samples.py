@@ -1016,3 +1016,88 @@ def pairs_over_their_own_share(mothers):
     boys = mothers["first_child_boy"] + mothers["second_child_boy"]
     shares = [mothers["more_than_two_children"][boys == k].mean() for k in (2, 0)]
     return pair_gaps(mothers, "weeks_worked") / shares
+
+
+@wrong("draw_world", score=0.5, mistake="one-draw-for-all")
+def world_with_one_noise_for_everybody(rng, n, effect, strength):
+    z, (u, e1) = rng.binomial(1, 0.3, n), rng.normal(size=(2, n))
+    d = strength * z + u + e1 > 1
+    return effect * d + 2 * u + rng.normal(), d, z
+
+
+@wrong("tsls", score=2.5, mistake="columns-out-of-order")
+def tsls_with_d_last_in_the_residuals(y, d, Z, W):
+    estimate, _, d_hat, diagonal = ingredients(y, d, Z, W)
+    e = y - join(W, d) @ fit(join(d_hat, W), y)
+    return estimate, np.sqrt(e @ e / (len(y) - len(diagonal)) * diagonal[0])
+
+
+@wrong("tsls", score=2.5, mistake="sum-before-square")
+def tsls_with_the_squared_sum(y, d, Z, W):
+    estimate, _, d_hat, diagonal = ingredients(y, d, Z, W)
+    e = y - join(d, W) @ fit(join(d_hat, W), y)
+    return estimate, np.sqrt(e.sum() ** 2 / (len(y) - len(diagonal)) * diagonal[0])
+
+
+@wrong("two_colleges", score=0, mistake="instruments-merged")
+def colleges_of_either_kind(card):
+    either = card["near_4yr_college"] | card["near_2yr_college"]
+    return colleges(card.assign(either=either), instruments=["either"])
+
+
+@wrong("two_colleges", score=0, mistake="instruments-multiplied")
+def colleges_of_both_kinds(card):
+    both = card["near_4yr_college"] * card["near_2yr_college"]
+    return colleges(card.assign(both=both), instruments=["both"])
+
+
+@wrong("two_colleges", score=0, mistake="p-value-for-f")
+def colleges_with_a_p_value(card):
+    return colleges(card, f=lambda *columns: stats.f.sf(f_statistic(*columns), *sums(*columns)[2:]))
+
+
+@wrong("two_colleges", score=0, mistake="f-without-controls")
+def colleges_with_a_bare_f(card):
+    return colleges(card, f=lambda d, Z, W: f_statistic(d, Z, W[:, :1]))
+
+
+@wrong("two_colleges", score=0, mistake="ols")
+def colleges_by_ols(card):
+    estimate = colleges(card, f=lambda d, Z, W: fit(join(d, W), card["log_wage"])[0])[1]
+    return estimate, colleges(card)[1]
+
+
+@wrong("two_colleges", score=0, mistake="no-regions")
+def colleges_without_regions(card):
+    return colleges(card, regions=np.empty((len(card), 0)))
+
+
+@wrong("two_colleges", score=0, mistake="no-urban-1966")
+def colleges_without_the_old_home(card):
+    regions = pd.get_dummies(card["region_1966"], drop_first=True, dtype=float)
+    # The first region takes the place of `urban_1966`, which drops out.
+    return colleges(card.assign(urban_1966=regions.iloc[:, 0]), regions=regions.iloc[:, 1:])
+
+
+@wrong("boys_and_girls", score=0, mistake="by-treatment")
+def pairs_by_family_size(mothers):
+    boys = mothers["first_child_boy"] + mothers["second_child_boy"]
+    groups = mothers[boys > 0], mothers[boys < 2]
+    return [gap(rows["weeks_worked"], rows["more_than_two_children"]) for rows in groups]
+
+
+@wrong("boys_and_girls", score=0, mistake="pooled-twice")
+def pairs_from_all_rows(mothers):
+    return [third_child(mothers, mothers["same_sex"])] * 2
+
+
+@wrong("boys_and_girls", score=0, mistake="upside-down")
+def pairs_upside_down(mothers):
+    return pair_gaps(mothers, "more_than_two_children") / pair_gaps(mothers, "weeks_worked")
+
+
+@wrong("boys_and_girls", score=0, mistake="one-child-as-instrument")
+def pairs_by_the_first_childs_sex(mothers):
+    boys = mothers["first_child_boy"] + mothers["second_child_boy"]
+    groups = mothers[boys > 0], mothers[boys < 2]
+    return [third_child(rows, rows["first_child_boy"]) for rows in groups]

@@ -16,12 +16,14 @@ from simfirst.checks import (
     as_array,
     as_parts,
     case,
+    diagnosed,
     expect_distribution,
     expect_mean,
     expect_rate,
     expect_uses_rng,
     expect_within_error,
     histogram,
+    passes,
     show,
 )
 from simfirst.exercises.ch07 import chapter
@@ -122,9 +124,15 @@ def _expect_noise(rest: Array, rng: Generator) -> None:
     expect_distribution(rest / REST_SD, stats.norm.cdf, seen, picture, otherwise=question)
 
 
-@chapter.exercise(points=2)
-def check_draw_world(answer: Answer, rng: Generator) -> Steps:
-    _drawn(answer, rng, 8, 1.0, 1.0)
+def _expect_restless_means(answer: Answer, rng: Generator) -> None:
+    """A draw that everybody shares moves a whole sample's mean, however large the sample."""
+    worlds = np.array([_drawn(answer, rng, 4000, 1.0, 1.0) for _ in range(6)])
+    ses = worlds.std(axis=2).max(axis=0) / np.sqrt(4000)
+    if not np.any(np.ptp(worlds.mean(axis=2), axis=0) > 10 * ses):
+        raise NotYet("Your means are steady.")
+
+
+def _world_steps(answer: Answer, rng: Generator) -> Steps:
     worlds = []
     for sign, low in [(1, 1.6), (-1, 0.4)]:
         effect, strength = sign * rng.uniform(2, 4), sign * rng.uniform(low, low + 0.6)
@@ -147,5 +155,17 @@ def check_draw_world(answer: Answer, rng: Generator) -> Steps:
                 _expect_earnings(y[z == letter], d[z == letter], effect, strength * letter)
         _expect_noise(y - effect * d, rng)
     yield Earned(1, "Motivation confounds earnings, and the letter is a valid instrument.")
+
+
+@chapter.exercise(points=2)
+def check_draw_world(answer: Answer, rng: Generator) -> Steps:
+    _drawn(answer, rng, 8, 1.0, 1.0)
+    with diagnosed(
+        "Your means change from call to call far more than independent people allow. Does "
+        "everybody share one draw of u, e₁ or e₂? Each needs `size=n`.",
+        name="one-draw-for-all",
+        when=lambda _: passes(_expect_restless_means, answer, rng),
+    ):
+        yield from _world_steps(answer, rng)
     expect_uses_rng(lambda g: np.array(_drawn(answer, g, 60, 1.0, 1.0)), rng)
     yield Earned(0.5, "A seed fixes your world.")

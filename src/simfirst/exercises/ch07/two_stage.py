@@ -151,6 +151,16 @@ def _se_mistakes(sample: Sample, fit: Any) -> Iterator[Mistake]:
         "can't predict is informative, and the matrix inverse allows for that.",
         name="se-without-controls",
     )
+    order = (
+        "Your residuals pair coefficients with the wrong columns. Is `d` in the same place in "
+        "both matrices?"
+    )
+    b, g = fit.params["endog"], fit.params.drop("endog").to_numpy()
+    for columns, coefficients in [((W, d), [b, *g]), ((d, W), [*g, b])]:
+        others = y - np.column_stack(columns) @ coefficients
+        yield Mistake(with_residuals(others), order, name="columns-out-of-order")
+    cancel = "Your standard error is 0. Do you square the residuals' sum? Square each one first."
+    yield Mistake(0, cancel, name="sum-before-square")
     for other, source in [(plain, "OLS of `y` on the real `d`"), (first_stage, "the first stage")]:
         borrowed = f"Your s² uses the residuals of {source}. Make them with the 2SLS coefficients."
         yield Mistake(with_residuals(other.resid), borrowed, name="other-residuals")
