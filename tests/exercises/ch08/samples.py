@@ -860,3 +860,74 @@ def ira_over_the_pooled_first_stage(pension):
     y, d, z, bands = ira_columns(pension)
     lates, shares, sizes, _ = by_stratum(y, d, z, bands)
     return np.array([gap(y, z), np.average(lates * shares, weights=sizes)]) / gap(d, z)
+
+
+@wrong("complier_mean", score=0, mistake="mixed-cell-not-weighted")
+def mean_with_a_whole_cell(x, d, z):
+    return (x[d + z == 2].mean() - (x * d)[z == 0].mean()) / gap(d, z)
+
+
+def unmixed(y, d, z, cell, other):
+    """`cell` and `other` get the outcomes, and the rows of a cell and of its arm."""
+    sides = [(d == side, z == side) for side in (0, 1)]
+    return [(cell(y, s & arm, arm) - other(y, s & ~arm, ~arm)) / gap(d, z) for s, arm in sides]
+
+
+def part_of_arm(y, rows, arm):
+    return y[rows].sum() / arm.sum()
+
+
+@wrong("complier_outcomes", score=0, mistake="mixed-cell-not-weighted")
+def outcomes_with_whole_cells(*trial):
+    return unmixed(*trial, lambda y, rows, arm: y[rows].mean(), part_of_arm)
+
+
+@wrong("complier_outcomes", score=0, mistake="share-twice")
+def outcomes_with_a_share_twice(*trial):
+    return unmixed(
+        *trial, part_of_arm, lambda y, rows, arm: part_of_arm(y, rows, arm) * rows[arm].mean()
+    )
+
+
+@wrong("complier_outcomes", score=0, mistake="joint-means")
+def outcomes_with_cells_over_everybody(*trial):
+    return unmixed(*trial, *[lambda y, rows, arm: np.mean(y * rows)] * 2)
+
+
+@wrong("complier_effect", score=2, mistake="sizes-left-out")
+def effect_without_sizes(y, d, z):
+    estimate, share, variances, _ = ingredients(y, d, z, z)
+    return estimate, np.sqrt(variances.sum()) / share
+
+
+@wrong("ate_bounds", score=0, mistake="late-not-weighted")
+def bounds_around_the_whole_late(y, d, z):
+    return np.array([ate_if(y, d, z, v, 1 - v) for v in (0, 1)]) + gap(y, z) * (1 / gap(d, z) - 1)
+
+
+@wrong("ira_effect", "below 20", score=0, mistake="outer-band-lost")
+def ira_without_the_lowest_band(pension):
+    return ira_weighted(pension, lambda shares, sizes, offered: shares * sizes * (np.arange(6) > 0))
+
+
+@wrong("ira_effect", score=0, mistake="last-band-alone")
+def ira_overwritten_in_the_loop(pension):
+    return ira_weighted(pension, lambda shares, sizes, offered: np.arange(6) == 5)
+
+
+@wrong("ira_effect", score=0, mistake="first-band-alone")
+def ira_returned_in_the_loop(pension):
+    return ira_weighted(pension, lambda shares, sizes, offered: np.arange(6) == 0)
+
+
+@wrong("ira_effect", score=0, mistake="bands-not-divided")
+def ira_with_the_bands_itt(pension):
+    y, d, z, bands = ira_columns(pension)
+    lates, shares, sizes, _ = by_stratum(y, d, z, bands)
+    return gap(y, z) / gap(d, z), np.average(lates * shares, weights=sizes)
+
+
+@wrong("ira_effect", score=0, mistake="pooled-not-divided")
+def ira_with_the_pooled_itt(pension):
+    y, d, z, bands = ira_columns(pension)
+    return gap(y, z), ira_in_bands(y, d, z, bands)[1]

@@ -28,6 +28,11 @@ from simfirst.exercises.ch08.trials import (
 UNMIX = "Compliers never appear on their own: take out the other type, by its share."
 UNWEIGHTED = "You subtract one group's mean from another's. Weight each by its share of its arm."
 
+CELL_UNWEIGHTED = (
+    "You weight the other type by its share, but not the cell in which it is mixed with the "
+    "compliers. That cell is only a part of its arm too."
+)
+
 
 def _with_and_without_types(answer: Answer, task: Task, rng: Generator, finding: str) -> Steps:
     expect_designs(answer, task, TWO_SIDED, rng)
@@ -71,6 +76,9 @@ def _unmixing_mistakes(t: Trial, truth: float) -> Iterator[Mistake]:
         errors = shares * (means - wrong_means) / t.shares[COMPLIER]
         return np.asarray(truth + np.append(errors, errors.sum()))
 
+    cells = np.array([t.x[t.d + t.z == total].mean() for total in (2, 0)])
+    for value in (cells - shares * means) / t.shares[COMPLIER]:
+        yield Mistake(value, CELL_UNWEIGHTED, name="mixed-cell-not-weighted")
     twice = "You weight a type by its share twice. An arm's mean of `x * d` holds it already."
     for value in results(means * shares):
         yield Mistake(value, twice, name="share-twice")
@@ -98,6 +106,19 @@ def check_complier_mean(answer: Answer, rng: Generator) -> Steps:
     yield from _with_and_without_types(answer, task, rng, "the compliers' mean")
 
 
+def _unmixed_pair_mistakes(t: Trial, truth: Array, mixed: Array) -> Iterator[Mistake]:
+    """Slips in taking the never-takers out of one cell, and the always-takers out of the other."""
+    shares, share, offered = t.shares[[NEVER, ALWAYS]], t.shares[COMPLIER], t.z.mean()
+    parts = shares * [t.y[t.kind == kind].mean() for kind in (NEVER, ALWAYS)]
+    yield Mistake((mixed - parts) / share, CELL_UNWEIGHTED, name="mixed-cell-not-weighted")
+    twice = "You weight a type by its share twice. An arm's mean of `y * d` holds it already."
+    yield Mistake(truth + parts * (1 - shares) / share, twice, name="share-twice")
+    joint = "You divide each cell's sum of `y` by the whole sample. Divide by the size of its arm."
+    arms = np.array([1 - offered, offered])
+    value = (mixed * (shares + share) * arms - parts * arms[::-1]) / share
+    yield Mistake(value, joint, name="joint-means")
+
+
 def _outcome_mistakes(t: Trial, truth: Array, seen: Array) -> Iterator[Mistake]:
     pairs = rival_pairs(t)
     mixed, share = pairs["per-protocol"], t.shares[COMPLIER]
@@ -122,6 +143,7 @@ def _outcome_mistakes(t: Trial, truth: Array, seen: Array) -> Iterator[Mistake]:
         gaps = mixed - [t.y0[t.kind == NEVER].mean(), t.y1[t.kind == ALWAYS].mean()]
         for divisor in (1, share):
             yield Mistake(gaps / divisor, UNWEIGHTED, name="means-not-weighted")
+        yield from _unmixed_pair_mistakes(t, truth, mixed)
     itt = t.late * share
     diluted = "One mean is right, but your two differ by the ITT. They should differ by the LATE."
     for pair in ([truth[1] - itt, truth[1]], [truth[0], truth[0] + itt]):
@@ -194,7 +216,15 @@ def _bound_mistakes(t: Trial, truth: Array, seen: Array) -> Iterator[Mistake]:
         f"The width is right, but the bounds are in the wrong place. {UNWEIGHTED}",
         name="means-not-weighted",
     )
-    equal = "Your two bounds are equal. The data leave the ATE open, so they must differ."
+    yield Mistake(
+        truth + t.late - itt,
+        "The width is right, but you count the LATE in full. Weight it by the share of compliers.",
+        name="late-not-weighted",
+    )
+    equal = (
+        "Your two bounds are equal. The data leave the ATE open, so they must differ. Do you fill "
+        "in both 0 and 1? If you write them into one array under two names, use `.copy()`."
+    )
     yield Mistake([seen[0], seen[0]], equal, name="no-width")
 
 

@@ -137,6 +137,8 @@ def _se_mistakes(t: Trial, fit: Any) -> Iterator[Mistake]:
     yield Mistake(np.sqrt(sds @ (1 / sizes)) / share, unsquared, name="sd-for-variance")
     whole = "You divide both variances by the whole sample. Each needs the size of its own arm."
     yield Mistake(np.sqrt(sds @ sds / len(u)) / share, whole, name="whole-sample-size")
+    bare = "You do not divide each arm's variance by its size."
+    yield Mistake(np.sqrt(sds @ sds) / share, bare, name="sizes-left-out")
     left = t.y - fit.params["endog"] * share * t.d
     diluted = "Your u takes out the intention-to-treat effect. Take out the estimate of the LATE."
     value = np.linalg.norm([stats.sem(left[t.z == arm]) for arm in (0, 1)]) / share
