@@ -129,10 +129,11 @@ def test_each_deck_has_the_lessons_parts_in_a_size_that_a_room_can_read(page, ed
         }
         assert counts["figure"] >= figures and counts["take-aways"], chapter
         assert counts["prediction"] == counts["answer"] == text.count(lesson.PREDICTION), chapter
-        sizes = page.locator(".body").evaluate_all(
-            "all => all.map(b => parseFloat(getComputedStyle(b).fontSize))"
-        )
-        small += [(chapter, at + 1, size) for at, size in enumerate(sizes) if size < 22]
+        for part, least in [(".body", 22), (".body > pre", 18.7)]:
+            sizes = page.locator(part).evaluate_all(
+                "all => all.map(b => parseFloat(getComputedStyle(b).fontSize))"
+            )
+            small += [(chapter, part, at, size) for at, size in enumerate(sizes) if size < least]
     assert not small
     page.keyboard.press("ArrowRight")
     expect(page.locator("section").nth(1)).to_be_visible()

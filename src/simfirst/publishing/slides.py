@@ -16,12 +16,13 @@ from simfirst.reports import pages, prose
 
 CHART = "application/vnd.vegalite.v5+json"
 _POINTS_ON_A_SLIDE = 3
+_SENTENCES = re.compile(r"(?<=[.?]) (?=[A-Z])")
 _RULE = re.compile(r"^=[= ]{20,}\n", re.MULTILINE)  # Between the blocks of a regression's report.
 
 
 @dataclass(frozen=True)
 class Slide:
-    kind: str  # title, prediction, answer, figure, table, terms, formula, task or take-aways
+    kind: str  # title, prediction, answer, figure, result, terms, formula, task or take-aways
     heading: Markup
     body: Markup
 
@@ -47,14 +48,21 @@ def _shown(cell: NotebookNode) -> tuple[list[Markup], Markup]:
     return figures, prose.outputs(rest)
 
 
+def _is_prose(paragraph: str) -> bool:
+    return not paragraph.startswith(("#", "$$", "|", "<", lesson.TASK, lesson.PREDICTION))
+
+
 def _formulas(paragraphs: list[str]) -> Iterator[Markup]:
-    """Each with the sentences that lead into it, and any that finishes its sentence."""
+    """Each with the sentences that lead into it, and the next if that is about its symbols."""
     padded = ["", *paragraphs, ""]
     for before, formula, after in zip(padded, paragraphs, padded[2:]):
         if formula.startswith("$$"):
-            lead = " ".join(re.split(r"(?<=[.?]) (?=[A-Z])", before)[-3:])
-            ending = re.split(r"(?<=\.) (?=[A-Z])", after)[0] if after[:1].islower() else ""
-            yield _html("" if before.startswith(("#", "$$")) else lead, formula, ending)
+            lead = " ".join(_SENTENCES.split(before)[-3:])
+            ending = _SENTENCES.split(after)[0] if _is_prose(after) else ""
+            is_needed = ending[:1].islower() or "$" in ending
+            yield _html(
+                lead * _is_prose(before), formula, ending * (is_needed and ending[-1] == ".")
+            )
 
 
 def _of_text(cell: NotebookNode, heading: Markup) -> Iterator[Slide]:
@@ -76,9 +84,7 @@ def _of_text(cell: NotebookNode, heading: Markup) -> Iterator[Slide]:
         else:
             yield from (Slide("formula", heading, body) for body in _formulas(paragraphs))
             yield from (Slide("terms", heading, _html(p)) for p in paragraphs if p.startswith("|"))
-    if task:
-        yield Slide("task", heading, _html(task))
-    elif prediction:
+    if prediction and not task:
         asked = prediction.replace(lesson.PREDICTION, "**Predict", 1)
         yield Slide("prediction", heading, _html(asked))
 
@@ -88,28 +94,28 @@ def slides_of(notebook: NotebookNode) -> Iterator[Slide]:
     question = re.match(r"\*\*(.+?)\*\*", opening)
     heading = Markup.escape(title.lstrip("# "))
     yield Slide("title", heading, _html(question[1] if question else ""))
-    tasks = {task.at for task in lesson.tasks(notebook)}
-    printed: list[Markup] | None = None  # Since a prediction, until its answer.
+    prompts = {task.at: task.prompt for task in lesson.tasks(notebook)}
+    printed: list[Markup] = []  # Since the last text, whose first paragraph will explain it.
+    is_awaited = False  # Whether the last text ended in a prediction.
     for at, cell in enumerate(notebook.cells):
-        if at in tasks:
+        if cell.metadata.get("slideshow", {}).get("slide_type") == "skip":
+            continue
+        if at in prompts:
             given = cell.source.partition("your_turn(")[0].strip()
-            if "\n" in given:
-                yield Slide("task", heading, prose.code(given))
+            yield Slide("task", heading, _html(prompts[at]) + prose.code(given))
         elif cell.cell_type == "code":
             figures, rest = _shown(cell)
-            if printed is not None:
-                printed.append(rest)
-            elif "<table" in rest:
-                yield Slide("table", heading, rest)
+            printed.append(rest)
             yield from (Slide("figure", heading, figure) for figure in figures)
         elif cell.cell_type == "markdown":
-            if printed is not None:
-                answer = _html(*lesson.paragraphs(cell.source)[:1])
-                yield Slide("answer", heading, Markup().join([*printed, answer]))
+            if is_awaited or any(printed):
+                reading = _html(*filter(_is_prose, lesson.paragraphs(cell.source)[:1]))
+                kind = "answer" if is_awaited else "result"
+                yield Slide(kind, heading, Markup().join([*printed, reading]))
             for slide in _of_text(cell, heading):
                 heading = slide.heading
                 yield from [slide] * bool(slide.kind)
-            printed = [] if lesson.ending(cell, lesson.PREDICTION) else None
+            printed, is_awaited = [], bool(lesson.ending(cell, lesson.PREDICTION))
 
 
 def page(notebook: NotebookNode) -> bytes:
