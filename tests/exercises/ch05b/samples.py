@@ -191,7 +191,7 @@ def logit_by_short_descent(X, y):
     return b
 
 
-@wrong("logit", score=0)
+@wrong("logit", score=0, mistake="squared-error")
 def logit_by_squared_error(X, y):
     return minimised(lambda b: np.sum((y - special.expit(X @ b)) ** 2), X)
 
@@ -293,12 +293,12 @@ def effects_all_by_derivative(b, X):
     return effects(b, X, lambda column: False)
 
 
-@wrong("marginal_effects", "1s and 2s", score=2)
+@wrong("marginal_effects", "1s and 2s", score=2, mistake="taken-for-a-dummy")
 def effects_with_any_two_values_as_dummy(b, X):
     return effects(b, X, lambda column: len(set(column)) == 2)
 
 
-@wrong("marginal_effects", "a share", score=2)
+@wrong("marginal_effects", "a share", score=2, mistake="taken-for-a-dummy")
 def effects_with_a_share_as_dummy(b, X):
     return effects(b, X, lambda column: (column.min(), column.max()) == (0, 1))
 
@@ -385,7 +385,7 @@ def auc_by_lowest_ranks(y, score):
     return from_ranks(y, stats.rankdata(score, "min"))
 
 
-@wrong("auc", "all scores equal", score=1)
+@wrong("auc", "all scores equal", score=1, mistake="ties-dropped")
 def auc_without_the_tied_pairs(y, score):
     return np.sum(gaps(y, score) > 0) / np.sum(gaps(y, score) != 0)
 
@@ -687,7 +687,7 @@ def calibration_without_a_constant(mroz):
     return curve(mroz, out_of_fold(mroz, constant=0))
 
 
-@wrong("plot_calibration", "seven other columns", score=0)
+@wrong("plot_calibration", "seven other columns", score=0, mistake="column-left-out")
 def calibration_without_urban(mroz):
     return curve(mroz, out_of_fold(mroz, ["hours", "wage", "urban"]))
 
@@ -803,3 +803,175 @@ def experience_in_two_models(mroz):
 @wrong("experience_effects", score=0, mistake="ignores-the-table")
 def experience_typed_in(mroz):
     return 0.033527, 0.01686
+
+
+@wrong("log_likelihood", score=0, mistake="probabilities-added")
+def likelihood_with_the_logarithm_last(b, X, y):
+    return np.log(np.exp(row_terms(b, X, y)).sum())
+
+
+@wrong("log_likelihood", score=0, mistake="no-intercept")
+def likelihood_of_the_slopes(b, X, y):
+    return row_terms(b[1:], X[:, 1:], y).sum()
+
+
+@wrong("logit", score=0, mistake="runs-away")
+def logit_that_minimises_the_likelihood(X, y):
+    return minimised(lambda b: row_terms(b, X, y).sum(), X)
+
+
+def with_dummy_effects(b, X, effect):
+    return [effect(j) if is_binary(X[:, j]) else e for j, e in enumerate(effects(b, X), 1)]
+
+
+@wrong("marginal_effects", score=1, mistake="one-array")
+def effects_from_one_copy(b, X):
+    def effect(j):
+        ones = zeros = X.copy()
+        ones[:, j], zeros[:, j] = 1, 0
+        return np.mean(special.expit(ones @ b) - special.expit(zeros @ b))
+
+    return with_dummy_effects(b, X, effect)
+
+
+@wrong("marginal_effects", score=1, mistake="groups-compared")
+def effects_between_groups(b, X):
+    p = special.expit(X @ b)
+    return with_dummy_effects(b, X, lambda j: p[X[:, j] == 1].mean() - p[X[:, j] == 0].mean())
+
+
+@wrong("marginal_effects", score=1, mistake="dummy-not-restored")
+def effects_with_copies_made_once(b, X):
+    changed = X.copy()
+
+    def mean_at(j, value):
+        changed[:, j] = value
+        return special.expit(changed @ b).mean()
+
+    return with_dummy_effects(b, X, lambda j: mean_at(j, 1) - mean_at(j, 0))
+
+
+@wrong("cheapest_threshold", score=0, mistake="highest-cost")
+def threshold_flagging_below(y, score, cost_fp, cost_fn):
+    return cheapest(y, score, cost_fp, cost_fn, flags=np.less)[0]
+
+
+@wrong("cheapest_threshold", score=0, mistake="best-not-kept")
+def threshold_against_the_first_cost(y, score, cost_fp, cost_fn):
+    costs = {t: cheapest(y, score, cost_fp, cost_fn, [t])[1] for t in np.unique(score)}
+    return [t for t, cost in costs.items() if cost < cost_fn * np.sum(y)][-1]
+
+
+@wrong("conformal_radius", score=0, mistake="alpha-halved")
+def radius_for_two_sides(residuals, alpha):
+    return kth(abs(residuals), rank_of(residuals, alpha / 2))
+
+
+@wrong("conformal_radius", score=0, mistake="alpha-as-coverage")
+def radius_at_alpha(residuals, alpha):
+    return kth(abs(residuals), rank_of(residuals, 1 - alpha))
+
+
+@wrong("plot_calibration", score=0, mistake="other-class")
+def calibration_of_column_zero(mroz):
+    return curve(mroz, 1 - out_of_fold(mroz))
+
+
+@wrong("plot_calibration", score=0, mistake="quintiles")
+def calibration_by_quintiles(mroz):
+    p, y = out_of_fold(mroz), mroz["in_labor_force"]
+    return CalibrationDisplay.from_predictions(y, p, n_bins=5, strategy="quantile").ax_
+
+
+@wrong("plot_calibration", score=0, mistake="decisions")
+def calibration_of_decisions(mroz):
+    return curve(mroz, out_of_fold(mroz).round())
+
+
+@wrong("plot_calibration", score=0, mistake="group-missing")
+def calibration_from_group_one(mroz):
+    return curve(mroz, out_of_fold(mroz), lambda x, y: (x[1:], y[1:]))
+
+
+@wrong("plot_calibration", score=0, mistake="stratified-folds")
+def calibration_with_default_folds(mroz):
+    model = LogisticRegression(C=1e12, solver="newton-cholesky", tol=1e-7)
+    p = cross_val_predict(model, mroz.iloc[:, 3:], mroz["in_labor_force"], method="predict_proba")
+    return curve(mroz, p[:, 1])
+
+
+def chain(mroz):
+    """Each woman's log-odds, and their derivative."""
+    log_odds, linear, curved = fitted(mroz)
+    return log_odds(mroz), linear + 2 * curved * mroz["experience"].to_numpy()
+
+
+@wrong("experience_effects", score=0, mistake="log-odds-as-probabilities")
+def experience_from_fitted_values(mroz):
+    z, slope = chain(mroz)
+    return by_group(mroz, z * (1 - z) * slope)
+
+
+@wrong("experience_effects", score=0, mistake="factor-missing")
+def experience_with_p_alone(mroz):
+    z, slope = chain(mroz)
+    return by_group(mroz, special.expit(z) * slope)
+
+
+@wrong("experience_effects", score=0, mistake="averaged-early")
+def experience_at_each_mean_probability(mroz):
+    z, slope = chain(mroz)
+    p = np.array(by_group(mroz, special.expit(z)))
+    return p * (1 - p) * by_group(mroz, slope)
+
+
+@wrong("experience_effects", score=0, mistake="averaged-early")
+def experience_as_a_product_of_means(mroz):
+    z, slope = chain(mroz)
+    return np.multiply(by_group(mroz, stats.logistic.pdf(z)), by_group(mroz, slope))
+
+
+@wrong("experience_effects", score=0, mistake="averaged-early")
+def experience_with_one_mean_factor(mroz):
+    z, slope = chain(mroz)
+    return by_group(mroz, stats.logistic.pdf(z).mean() * slope)
+
+
+@wrong("experience_effects", score=0, mistake="brackets")
+def experience_without_brackets(mroz):
+    z, slope = chain(mroz)
+    return by_group(mroz, slope + (stats.logistic.pdf(z) - 1) * fitted(mroz)[1])
+
+
+@wrong("experience_effects", score=0, mistake="years-left-out")
+def experience_without_the_years(mroz):
+    log_odds, linear, curved = fitted(mroz)
+    return by_group(mroz, stats.logistic.pdf(log_odds(mroz)) * (linear + 2 * curved))
+
+
+@wrong("experience_effects", score=0, mistake="groups-swapped")
+def experience_the_other_way_round(mroz):
+    return by_group(mroz, derivatives(mroz))[::-1]
+
+
+@wrong("experience_effects", score=0, mistake="divided-by-everyone")
+def experience_masked_by_multiplying(mroz):
+    is_new = mroz["experience"] < 10
+    return [np.mean(derivatives(mroz) * group) for group in (is_new, ~is_new)]
+
+
+def effects_of_another_fit(mroz, constant=1, price=0):
+    years = mroz["experience"].to_numpy()
+    X = np.column_stack([years, years**2, mroz[OTHERS], *[np.ones(len(mroz))] * constant])
+    b = newton(X, mroz["in_labor_force"].to_numpy(), 10, price * (np.arange(7 + constant) < 7))
+    return by_group(mroz, (b[0] + 2 * b[1] * years) * stats.logistic.pdf(X @ b))
+
+
+@wrong("experience_effects", score=0, mistake="no-intercept")
+def experience_without_a_constant(mroz):
+    return effects_of_another_fit(mroz, constant=0)
+
+
+@wrong("experience_effects", score=0, mistake="penalised")
+def experience_with_the_default_penalty(mroz):
+    return effects_of_another_fit(mroz, price=1)

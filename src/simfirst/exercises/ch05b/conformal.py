@@ -1,6 +1,6 @@
 """The check of the conformal radius."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -57,6 +57,10 @@ def _mistakes(worlds: list[Planted]) -> Iterator[Mistake]:
     def moved(by: int) -> Array:
         return np.array([w.sizes[np.clip(w.rank + by, 1, len(w.sizes)) - 1] for w in worlds])
 
+    def at_level(level: Callable[[float], float]) -> Array:
+        ranks = [int((len(w.sizes) + 1) * level(w.alpha)) for w in worlds]
+        return np.array([w.sizes[min(at, len(w.sizes) - 1)] for w, at in zip(worlds, ranks)])
+
     def quantiles(method: Any) -> Array:
         return np.array([np.quantile(w.sizes, 1 - w.alpha, method=method) for w in worlds])
 
@@ -87,6 +91,10 @@ def _mistakes(worlds: list[Planted]) -> Iterator[Mistake]:
     top = np.array([w.sizes[-w.rank] for w in worlds])
     yield Mistake(top, "You count from the largest. Count from the smallest.", name="from-the-top")
     yield Mistake(-moved(0), "You return the residual with its sign. Return its size.", name="sign")
+    sides = "Your rank uses half of `alpha`. Absolute values take care of both sides already."
+    yield Mistake(at_level(lambda alpha: 1 - alpha / 2), sides, name="alpha-halved")
+    other = "Your rank uses `alpha` where 1 − alpha belongs. `alpha` is the share left outside."
+    yield Mistake(at_level(lambda alpha: alpha), other, name="alpha-as-coverage")
 
 
 def _expect_radii(answer: Answer, worlds: list[Planted], question: str) -> None:
@@ -106,7 +114,7 @@ def _expect_coverage(answer: Answer, rng: Generator) -> None:
     """The radius is the 7th of 8, so a ninth residual falls within it 7 times in 9."""
     residuals = rng.normal(size=(1500, 9))
     radii = [number_or_infinity(r) for r in answer.each((row[:8], 0.3) for row in residuals)]
-    what = "With n = 8 and `alpha` = 0.3, the share of new rows that your radius covers"
+    what = "For 70% intervals from 8 residuals, the share of new rows that your radius covers"
     expect_rate(np.abs(residuals[:, 8]) <= radii, 7 / 9, what)
 
 

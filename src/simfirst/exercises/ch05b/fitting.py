@@ -49,6 +49,11 @@ def _likelihood_mistakes(b: Array, X: Array, y: Array) -> Iterator[Mistake]:
     for base in (2, 10):
         natural = f"Your logarithm has base {base}. Use the natural one."
         yield Mistake(rows.sum() / np.log(base), natural, 0.5, name="other-base")
+    added = "You add up the rows' probabilities. Take each row's logarithm first, and add those."
+    for total in (np.exp(rows).sum(), special.logsumexp(rows)):
+        yield Mistake(total, added, name="probabilities-added")
+    bare = "Your log-odds lack the intercept. `X @ b` needs every column, the constant included."
+    yield Mistake(Logit(y, X).loglike(np.append(0, b[1:])), bare, name="no-intercept")
 
 
 @chapter.exercise(points=2, banned=[LOGITS])
@@ -101,7 +106,7 @@ def _fit(model: Any, **options: Any) -> Any:
         return model.fit(disp=False, **options)
 
 
-def _logit_mistakes(X: Array, y: Array, b: Array) -> Iterator[Mistake]:
+def _logit_mistakes(X: Array, y: Array, b: Array, seen: Array) -> Iterator[Mistake]:
     flipped = "Every sign is reversed, so your model gives the probability of a 0."
     yield Mistake(-b, f"{flipped} Check the sign inside `exp`.", 1, name="classes-swapped")
     probit = "Those are a probit's coefficients. Use the logistic function, not the normal curve."
@@ -111,12 +116,24 @@ def _logit_mistakes(X: Array, y: Array, b: Array) -> Iterator[Mistake]:
     yield Mistake(np.exp(b), "Those are odds ratios. Leave out the `exp`.", 1, name="odds-ratios")
     for steps in range(1, 8):
         early = _fit(Logit(y, X), start_params=np.zeros(len(b)), maxiter=steps).params
-        stop = f"You stop after step {steps} of Newton's method. Go on until nothing moves."
+        stop = f"You stop after step {steps} of Newton's method. Go on until nothing moves. "
+        stop += "Does your test for stopping lack an absolute value, so that a negative step "
+        stop += "counts as small? Is the loop too short, or the `return` inside it?"
         yield Mistake(early, stop, name="too-few-steps")
     means, sds = X[:, 1:].mean(axis=0), X[:, 1:].std(axis=0)
     for intercept, slopes in [(b[0] + means @ b[1:], b[1:] * s) for s in (1, sds)]:
         units = "Your coefficients suit centred or standardised columns. Convert them all back."
         yield Mistake(np.append(intercept, slopes), units, name="not-converted-back")
+    # The squared error may have several minima, or fall for ever, so ask whether it is flat here.
+    p, best = special.expit(X @ seen), special.expit(X @ b)
+    is_flat = agrees((y - p) * p * (1 - p) @ X, 0, atol=5e-3)
+    if is_flat and np.sum((y - p) ** 2) < np.sum((y - best) ** 2):
+        loss = "You minimise the squared errors of the probabilities. Maximise the log-likelihood."
+        yield Mistake(seen, loss, name="squared-error")
+    elif abs(seen).max() > 100:
+        away = "Your coefficients are huge. Do you go downhill on the log-likelihood? A minimiser "
+        away += "needs minus it, and each step has to go uphill, from new probabilities."
+        yield Mistake(seen, away, name="runs-away")
 
 
 def _is_penalised(X: Array, y: Array, seen: Array) -> bool:
@@ -135,7 +152,7 @@ def _expect_logit(answer: Answer, X: Array, y: Array, question: str) -> None:
     penalty = "You maximise the log-likelihood minus an L2 penalty. Use no penalty."
     try:
         with diagnosed(penalty, name="penalised", when=lambda _: _is_penalised(X, y * 1, seen)):
-            mistakes = _logit_mistakes(X, y * 1, b)
+            mistakes = _logit_mistakes(X, y * 1, b, seen)
             expect_close(seen, b, mistakes=mistakes, otherwise=question, rtol=0, atol=WITHIN)
     except NotYet as failure:
         failure.by_chance |= agrees(seen, b, rtol=0, atol=2 * WITHIN)
@@ -197,6 +214,31 @@ def _effect_mistakes(fit: Any, right: Array) -> Iterator[Mistake]:
     step = special.expit((X @ fit.params)[:, None] + slopes).mean(axis=0) - p.mean()
     whole = "You add a whole unit to each column. The derivative is for a very small step."
     yield Mistake(step, whole, name="whole-unit")
+    is_dummy = np.isin(X[:, 1:], [0, 1]).all(axis=0)
+    if is_dummy.any():
+        yield from _dummy_mistakes(fit, right, is_dummy)
+    elif len(slopes) == 1:
+        taken = "You treat this column as a dummy variable. Do you test only how many values it "
+        taken += "has, or its ends? In a dummy variable, every value is 0 or 1."
+        yield Mistake(np.diff(special.expit(fit.params.cumsum())), taken, name="taken-for-a-dummy")
+
+
+def _dummy_mistakes(fit: Any, right: Array, is_dummy: Array) -> Iterator[Mistake]:
+    X, p = fit.model.exog, fit.predict()
+    same = "Your effect of each dummy variable is 0. Are your tables with 1s and with 0s one array "
+    same += "under two names? Each needs a `copy` of its own."
+    yield Mistake(right * ~is_dummy, same, name="one-array")
+    groups = right.copy()
+    groups[is_dummy] = [np.polyfit(dummy, p, 1)[0] for dummy in X[:, 1:].T[is_dummy]]
+    apart = "You compare the rows where a dummy is 1 with the rows where it is 0, which differ in "
+    apart += "other columns too. Set it to 1, and then to 0, in every row."
+    yield Mistake(groups, apart, name="groups-compared")
+    for value in (0, 1):
+        held = fit.get_margeff(dummy=True, atexog={1 + int(is_dummy.argmax()): value}).margeff
+        stale = f"Your first dummy stays at {value} while you work on later columns. Start each "
+        stale += "column from a fresh copy of `X`."
+        for effects in (held, np.where(is_dummy, held, right)):
+            yield Mistake(effects, stale, name="dummy-not-restored")
 
 
 def _expect_effects(answer: Answer, fit: Any, X: Array, question: str) -> None:

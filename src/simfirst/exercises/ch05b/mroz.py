@@ -2,7 +2,7 @@
 
 import itertools
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -43,10 +43,10 @@ def _library(table: pd.DataFrame, folds: object = None, **options: object) -> Ar
         return cross_val_predict(model, X, y, cv=folds, method="predict_proba")[:, 1]
 
 
-def _centres(women: Array) -> Iterator[Array]:
+def _centres(women: Array, edges: Sequence[float]) -> Iterator[Array]:
     """For each group, the centres that its rows of (probability, outcome) could have."""
     p = women[:, 0]
-    for low, high in itertools.pairwise(EDGES):
+    for low, high in itertools.pairwise(edges):
         sure = women[(p > low + WITHIN) & (p < high - WITHIN)]
         near = women[np.minimum(abs(p - low), abs(p - high)) <= WITHIN]
         taken = np.array(list(itertools.product([0, 1], repeat=len(near))))
@@ -54,9 +54,10 @@ def _centres(women: Array) -> Iterator[Array]:
             yield (sure.sum(axis=0) + taken @ near) / (len(sure) + taken.sum(axis=1))[:, None]
 
 
-def _missing(points: Array, p: Array, y: Array) -> list[Array]:
+def _missing(points: Array, p: Array, y: Array, edges: Sequence[float] = EDGES) -> list[Array]:
     """The centres of the groups that have no point."""
-    gaps = ((c, abs(c[:, None] - points).max(axis=2)) for c in _centres(np.column_stack([p, y])))
+    groups = _centres(np.column_stack([p, y]), edges)
+    gaps = ((c, abs(c[:, None] - points).max(axis=2)) for c in groups)
     return [centres[0] for centres, gap in gaps if not (gap <= WITHIN).any()]
 
 
@@ -66,10 +67,22 @@ def _mistakes(table: pd.DataFrame, points: Array, p: Array, y: Array) -> Iterato
     yield Mistake(not _missing(points[:, ::-1], p, y), swapped, name="axes-swapped")
     percent = "You plot percentages. Plot shares, from 0 to 1."
     yield Mistake(not _missing(points / 100, p, y), percent, name="percentages")
-    across = points[points[:, 0] != points[:, 1], 0].round(6)
+    across = points[abs(points[:, 0] - points[:, 1]) > 1e-6, 0].round(6)
     at_middles = np.isin([0.1, 0.3, 0.5, 0.7, 0.9], across)
     middle = "Your points stand at the middles of the ranges. Use each group's mean probability."
     yield Mistake(at_middles.sum() > 3, middle, name="middles")
+    zeros = "Your probabilities are those of not working. In `predict_proba`, that is column 0."
+    yield Mistake(not _missing(points, 1 - p, y), zeros, name="other-class")
+    fifths = [-np.inf, *np.quantile(p, EDGES[1:-1]), np.inf]
+    equal = "Your groups are of equal size. The boundaries are probabilities, and not quantiles."
+    yield Mistake(not _missing(points, p, y, fifths), equal, name="quintiles")
+    hard = "Your points stand only at 0 and 1. Do you use scikit-learn's `predict`, which gives "
+    hard += "decisions? `predict_proba` gives probabilities."
+    yield Mistake(set(across) == {0, 1}, hard, name="decisions")
+    is_short = len(set(across)) == 4 and len(_missing(points, p, y)) == 1
+    short = "You plot only four of the five groups. Does your loop reach them all? With four "
+    short += "boundaries, `np.digitize` numbers them from 0 to 4."
+    yield Mistake(is_short, short, name="group-missing")
     everyone = np.arange(len(table))
     fitted = _library(table, [(everyone, fold) for fold in np.array_split(everyone, 2)])
     leak = "Each woman is predicted by a model that was fitted to her too. Hold her fold out."
@@ -84,6 +97,12 @@ def _mistakes(table: pd.DataFrame, points: Array, p: Array, y: Array) -> Iterato
     origin = _library(table, fit_intercept=False)
     constant = "Your logit has no intercept. `sm.Logit` adds no constant."
     yield Mistake(not _missing(points, origin, y), constant, name="no-intercept")
+    own = "Your folds are those of scikit-learn's `cv=5`. Row `i` goes into fold `i % 5`."
+    yield Mistake(not _missing(points, _library(table, 5), y), own, name="stratified-folds")
+    for column in table.columns[3:]:
+        fewer = _library(table.drop(columns=column))
+        lost = f"Your logit lacks `{column}`. Use all seven other columns."
+        yield Mistake(not _missing(points, fewer, y), lost, name="column-left-out")
 
 
 def _drawn(answer: Answer, table: pd.DataFrame) -> Plot:

@@ -20,6 +20,7 @@ from simfirst.checks import (
     agrees,
     case,
     diagnosed,
+    expect_close,
     passes,
     show,
 )
@@ -123,6 +124,12 @@ def _auc_mistakes(worlds: list[Scored], right: Array) -> Iterator[Mistake]:
     yield Mistake(2 * right - 1, gini, name="losses-subtracted")
 
 
+def _drops_ties(answer: Answer, world: Scored) -> bool:
+    y, score = world.y, world.score
+    wins, losses = (roc_auc_score(y, sign * score - y / 1000) for sign in (1, -1))
+    return passes(lambda: expect_close(answer.number(y, score), wins / (wins + losses)))
+
+
 def _expect_aucs(answer: Answer, worlds: list[Scored]) -> None:
     seen = np.zeros(len(worlds))
     for at, world in enumerate(worlds):
@@ -141,7 +148,11 @@ def check_auc(answer: Answer, rng: Generator) -> Steps:
 
     tied = [_scored(rng, 8, 3, levels=3), _scored(rng, 30, 13, levels=5)]
     tied.append(Scored(tied[0].y, np.full(8, 0.4), "With all scores equal"))
-    with _minding_ties(answer, tied[1]):
+    dropped = "You leave tied pairs out. Each is one of the pairs, and counts a half."
+    with (
+        diagnosed(dropped, name="ties-dropped", when=lambda _: _drops_ties(answer, tied[1])),
+        _minding_ties(answer, tied[1]),
+    ):
         _expect_aucs(answer, tied)
     yield Earned(1, "It counts a tie as a half.")
 
@@ -209,6 +220,19 @@ def _threshold_mistakes() -> Iterator[Mistake]:
     )
     strict = "Your threshold is one score too low. A row that equals the threshold is flagged too."
     yield Mistake(lambda c: c.minimises(np.append(np.inf, c.totals[:-1])), strict, name="strict")
+    dearest = (
+        "Your threshold has the highest cost. Do you take the maximum, or flag the low scores?"
+    )
+    yield Mistake(lambda c: c.minimises(-c.totals), dearest, name="highest-cost")
+    yield Mistake(
+        lambda c: (
+            c.place in (0, 1, len(c.totals) - 1, *np.flatnonzero(c.totals < c.totals[0])[-1:])
+        ),
+        "Your threshold is always at an end of the candidates, or of those that beat flagging "
+        "nobody. When you find a better threshold, do you update the lowest cost too? Is your "
+        "`return` outside the loop?",
+        name="best-not-kept",
+    )
 
 
 def _expect_cheapest(answer: Answer, worlds: list[Scored]) -> None:
