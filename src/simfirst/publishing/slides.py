@@ -16,6 +16,7 @@ from simfirst.reports import pages, prose
 
 CHART = "application/vnd.vegalite.v5+json"
 _POINTS_ON_A_SLIDE = 3
+_TERMS = ("|", "- ", "1. ")  # How a table or a list starts.
 _SENTENCES = re.compile(r"(?<=[.?]) (?=[A-Z])")
 _RULE = re.compile(r"^=[= ]{20,}\n", re.MULTILINE)  # Between the blocks of a regression's report.
 
@@ -49,20 +50,22 @@ def _shown(cell: NotebookNode) -> tuple[list[Markup], Markup]:
 
 
 def _is_prose(paragraph: str) -> bool:
-    return not paragraph.startswith(("#", "$$", "|", "<", lesson.TASK, lesson.PREDICTION))
+    return not paragraph.startswith(("#", "$$", "<", *_TERMS, lesson.TASK, lesson.PREDICTION))
 
 
-def _formulas(paragraphs: list[str]) -> Iterator[Markup]:
-    """Each with the sentences that lead into it, and the next if that is about its symbols."""
+def _set_apart(paragraphs: list[str]) -> Iterator[tuple[str, Markup]]:
+    """Each table, list and formula. A formula has the sentences that lead into it, and the next
+    if that is about its symbols."""
     padded = ["", *paragraphs, ""]
-    for before, formula, after in zip(padded, paragraphs, padded[2:]):
-        if formula.startswith("$$"):
-            lead = " ".join(_SENTENCES.split(before)[-3:])
-            ending = _SENTENCES.split(after)[0] if _is_prose(after) else ""
-            is_needed = ending[:1].islower() or "$" in ending
-            yield _html(
-                lead * _is_prose(before), formula, ending * (is_needed and ending[-1] == ".")
-            )
+    for before, paragraph, after in zip(padded, paragraphs, padded[2:]):
+        if paragraph.startswith(_TERMS):
+            lead = _SENTENCES.split(before)[-1] * _is_prose(before)
+            yield "terms", _html(lead * (not paragraph.startswith("|")), paragraph)
+        elif paragraph.startswith("$$"):
+            lead = " ".join(_SENTENCES.split(before)[-3:]) * _is_prose(before)
+            ending = _SENTENCES.split(after)[0] * _is_prose(after)
+            is_needed = (ending[:1].islower() or "$" in ending) and ending.endswith(".")
+            yield "formula", _html(lead, paragraph, ending * is_needed)
 
 
 def _of_text(cell: NotebookNode, heading: Markup) -> Iterator[Slide]:
@@ -82,8 +85,7 @@ def _of_text(cell: NotebookNode, heading: Markup) -> Iterator[Slide]:
                     "take-aways", heading, _html("".join(points[at : at + _POINTS_ON_A_SLIDE]))
                 )
         else:
-            yield from (Slide("formula", heading, body) for body in _formulas(paragraphs))
-            yield from (Slide("terms", heading, _html(p)) for p in paragraphs if p.startswith("|"))
+            yield from (Slide(kind, heading, body) for kind, body in _set_apart(paragraphs))
     if prediction and not task:
         asked = prediction.replace(lesson.PREDICTION, "**Predict", 1)
         yield Slide("prediction", heading, _html(asked))

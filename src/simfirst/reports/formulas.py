@@ -30,6 +30,8 @@ mtd[columnalign="right"] { text-align: right; text-align: -webkit-right; }
 mtd[columnalign="left"] { text-align: left; text-align: -webkit-left; }
 mtable[columnspacing="0em"] mtd { padding: .2em 0; }
 mtable[columnspacing="0em"] mtd:nth-child(2n + 3) { padding-left: 2em; }
+msqrt > * { padding-top: .18em; }
+mover[accent] > :last-child { position: relative; top: -.1em; }
 .prime { font-size: 1em; position: relative; top: .3em; }
 """
 
@@ -43,6 +45,7 @@ _AS_IN_TEX = [
     (r"<mover>(?=(?:(?!<mover).)*?>&#x000(?:5E|AF|7E);</mo></mover>)", '<mover accent="true">'),
     (r"(?<=</mi><mo>)&#x0005E;(?=</mo></mover>)", "&#x002C6;"),  # The small hat.
     (r"<mo>&#x0005E;(?=</mo></mover>)", '<mo stretchy="true">&#x00302;'),  # The wide one.
+    (r"<mi>(&#x000B1;)</mi>", r"<mo>\1</mo>"),  # ±
     (r"<mi>(?=&#x02032;)", '<mi class="prime">'),
 ]
 

@@ -76,7 +76,9 @@ def _matching_mistakes(y: Array, treated: Array, X: Array, k: int) -> Iterator[M
     for centred, ddof in product((1, 0), (0, 1)):
         own = [(X - centred * X[a].mean(0)) / X[a].std(0, ddof=ddof) for a in (treated, ~treated)]
         if np.isfinite(own).all():
-            yield Mistake(att(np.where(treated[:, None], *own)), apart, name="arms-scaled-apart")
+            yield Mistake(
+                att(np.where(treated[:, None], own[0], own[1])), apart, name="arms-scaled-apart"
+            )
     misread = y.copy()
     misread[~treated] = y[: np.sum(~treated)]
     lookup = (
