@@ -816,6 +816,14 @@ def copy_with_a_flag_on_the_module(model, k):
     return Pinned(body, new_layer(model, k))
 
 
+@wrong("frozen_copy", "misspelt", 0, mistake="body-not-frozen")
+def copy_with_a_misspelt_flag(model, k):
+    body = copy.deepcopy(model)[:-1]
+    for parameter in body.parameters():
+        parameter.require_grad = False
+    return Pinned(body, new_layer(model, k))
+
+
 @wrong("frozen_copy", "replace it", 0, mistake="old-layer-kept")
 def copy_with_a_layer_added(model, k):
     return Pinned(copy.deepcopy(model).requires_grad_(False), nn.Linear(model[-1].out_features, k))

@@ -23,8 +23,9 @@ def _learning_mistakes(shapes: list[tuple[int, ...]], n_old: int, k: int) -> Ite
     none = "Nothing can learn. Is the new layer frozen with the rest?"
     yield Mistake(not shapes, none, name="all-frozen")
     body = (
-        "The body still learns. `requires_grad` belongs to each parameter, so setting it on a "
-        "module has no effect, and neither has `eval()`."
+        "The body still learns. Do you set `requires_grad`, spelt just so, on each parameter of "
+        "the copy? Python accepts a misspelt name, or one set on a module, and nothing freezes. "
+        "Or do you rely on `eval()`, which stops no gradient?"
     )
     yield Mistake(any(len(shape) == 4 for shape in shapes), body, name="body-not-frozen")
     added = "Your new layer comes after the old last layer. It should replace it."
