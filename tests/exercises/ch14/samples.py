@@ -564,6 +564,12 @@ def random_split_by_blanking(X, y, n_features, find_split, rng):
     return find_split(X * (rng.permutation(X.shape[1]) < n_features), y)
 
 
+@right("random_split")
+def random_split_of_reordered_rows(X, y, n_features, find_split, rng):
+    rows = rng.permutation(len(y))
+    return among(rng.permutation(X.shape[1])[:n_features], X[rows], y[rows], find_split)
+
+
 @wrong("random_split", "translate its number back", score=0, mistake="feature-not-translated")
 def random_split_untranslated(X, y, n_features, find_split, rng):
     return find_split(X[:, rng.choice(X.shape[1], n_features, replace=False)], y)
@@ -601,6 +607,18 @@ def random_split_indexed_by_none(X, y, n_features, find_split, rng):
 @wrong("random_split", "selects rows", score=0, mistake="rows-selected")
 def random_split_of_rows(X, y, n_features, find_split, rng):
     return find_split(X[rng.choice(X.shape[1], n_features, replace=False)], y)
+
+
+@wrong("random_split", "Draw only columns", score=0, mistake="rows-changed")
+def random_split_of_a_resample(X, y, n_features, find_split, rng):
+    columns = rng.choice(X.shape[1], n_features, replace=False)
+    rows = rng.integers(len(y), size=len(y))
+    return among(columns, X[rows], y[rows], find_split)
+
+
+@wrong("random_split", "with its outcome", score=0, mistake="rows-changed")
+def random_split_with_shuffled_features(X, y, n_features, find_split, rng):
+    return among(rng.permutation(X.shape[1])[:n_features], rng.permutation(X), y, find_split)
 
 
 @wrong("random_split", "all 5 columns", score=0, mistake="all-columns")

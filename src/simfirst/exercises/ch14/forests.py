@@ -47,9 +47,22 @@ class Search:
                 name="rows-selected",
             )
         offered = {at: int(x.max() // 10) - 1 for at, x in enumerate(X.T) if np.ptp(x)}
+        if not all(self._intact(X[:, at], np.ravel(y), j) for at, j in offered.items()):
+            raise NotYet(
+                "The rows that you hand `find_split` are not those of `X` and `y`. Do you resample "
+                "or change them? Draw only columns here, and pass on each row with its outcome.",
+                name="rows-changed",
+            )
         self.offers.append(list(offered.values()))
         found = [(at, *self.splits[j]) for at, j in offered.items()]
         return min(found, key=lambda split: split[2], default=NO_SPLIT)
+
+    def _intact(self, x: Array, y: Array, j: int) -> bool:
+        """Whether these are column j and its outcomes. Reordering or centring moves no split."""
+        if len(y) != N or j not in range(P):
+            return False
+        given, true = (sorted(zip(a, b - b.mean())) for a, b in [(x, y), (self.X[:, j], self.y)])
+        return np.allclose(given, true, atol=1e-4)
 
     def _winner(self, result: Any) -> int:
         feature, *rest = as_split(result, P)
