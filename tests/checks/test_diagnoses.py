@@ -241,6 +241,12 @@ def wrong_function_twice(x):
     return np.dot(np.abs(x - np.median(x)), np.abs(x - np.median(x))) / (len(x) - 1)
 
 
+def centres_a_copy(x):
+    gaps = x.copy()
+    gaps -= gaps.mean()
+    return x
+
+
 def two_slips(x):
     return np.abs(x + x.mean()).sum() / (len(x) + 5)
 
@@ -271,6 +277,19 @@ def test_a_line_is_pointed_at_only_if_one_edit_there_passes(function, says):
     verdict = chapter.exercises["spread"].judge(Notebook({"spread": function}), search=600)
     assert says in verdict.message
     assert (verdict.score, verdict.mistake) == (0, None)
+
+
+def test_an_edit_that_makes_the_answer_change_its_argument_does_not_count():
+    def check_centred(answer, rng):
+        x = rng.normal(size=4)
+        checks.expect_close(answer.array(x, shape=(4,)), x - x.mean(), otherwise="Is it centred?")
+        yield Earned(2, "It is centred.")
+
+    chapter = Chapter()
+    chapter.exercise(points=2)(check_centred)
+    host = Notebook({"centred": centres_a_copy})
+    message = chapter.exercises["centred"].judge(host, search=600).message
+    assert "`return x`. Look at `x`: is it the variable you mean?" in message
 
 
 @pytest.mark.parametrize("seed, has_line", [(0, True), (7, False)])

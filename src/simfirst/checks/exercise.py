@@ -34,7 +34,8 @@ class _Attempt:
 
     @property
     def is_right(self) -> bool:
-        return self.failure is None and self.verdict.state == "right"
+        is_sound = self.failure is None and not self.answer.changed_argument
+        return is_sound and self.verdict.state == "right"
 
 
 def _support(attempts: list[_Attempt]) -> Counter[str]:

@@ -105,7 +105,8 @@ def _bracketings(node: ast.BinOp) -> Iterator[ast.expr]:
 def _operators(node: Any, parent: Any, names: list[str]) -> Edits:
     first = getattr(node, "op", None) or next(iter(getattr(node, "ops", ())), None)
     symbol, *others = _OPERATORS.get(type(first), ("",))
-    for other in others:
+    is_fork = isinstance(parent, ast.If) and symbol in ("==", "!=")
+    for other in others[:1] if is_fork else others:  # A wider test could just skip a faulty branch.
         field = {"ops": [other(), *node.ops[1:]]} if hasattr(node, "ops") else {"op": other()}
         yield _with(node, **field), f"Look at the `{symbol}` in {_quoted(node)}."
     if isinstance(node, ast.BinOp):
@@ -131,7 +132,7 @@ def _numbers(node: Any, parent: Any, names: list[str]) -> Edits:
     place = _quoted(parent) if isinstance(parent, ast.expr | ast.keyword) else "it"
     if isinstance(value, bool):
         yield ast.Constant(not value), f"Look at the `{value}` in {place}."
-    elif isinstance(value, int | float):
+    elif isinstance(value, int | float) and not 0 < value < 1e-3:  # A tolerance is seldom at fault.
         for other in {value + 1, value - 1, value * 2, value / 2} - {value}:
             yield ast.Constant(other), f"Look at the `{value}` in {place}."
         if isinstance(value, int):
