@@ -508,6 +508,15 @@ def forward_without_an_activation(layers, X):
     return run(layers, X, lambda z: z)
 
 
+@wrong("forward", "At this depth no ReLU", score=0, mistake="no-relu")
+def forward_without_the_last_hidden_relu(layers, X):
+    for i, (W, b) in enumerate(layers):
+        X = X @ W + b
+        if i < len(layers) - 2:
+            X = relu(X)
+    return X
+
+
 @wrong("forward", "however many", score=1, mistake="fixed-depth")
 def forward_for_two_layers(layers, X):
     (W1, b1), (W2, b2) = layers

@@ -29,7 +29,11 @@ def _score_mistakes(layers: Layers, X: Array, z: Array) -> Iterator[Mistake]:
         "Return the scores."
     )
     yield Mistake(special.softmax(z, axis=1), twice, 0.5, name="probabilities")
-    linear = "ReLU has no effect in your code, so the layers make one linear map."
+    # With one hidden layer, skipping a single ReLU looks the same as skipping them all.
+    linear = (
+        "At this depth no ReLU takes effect, so the layers make one linear map. Does every layer "
+        "but the last apply it, and do you keep its result?"
+    )
     yield Mistake(scores(layers, X, "identity"), linear, name="no-relu")
     tanh = "That is the lesson's tanh. Use ReLU here."
     yield Mistake(scores(layers, X, "tanh"), tanh, 0.5, name="tanh")
