@@ -631,6 +631,13 @@ def coverage_with_a_look_at_the_shape(draw, se, truth, rng, n_sims):
     return hits / n_sims
 
 
+@wrong("coverage", score=0)
+def coverage_with_one_world_too_many(draw, se, truth, rng, n_sims):
+    worlds = [draw(rng) for _ in range(n_sims + 1)]
+    hits = [abs(np.linalg.lstsq(X, y)[0] - truth) < 1.96 * se(X, y) for X, y in worlds]
+    return np.sum(hits, axis=0) / n_sims
+
+
 @wrong("coverage", "one fresh world", score=0, mistake="draw-count")
 def coverage_in_one_world(draw, se, truth, rng, n_sims):
     X, y = draw(rng)

@@ -99,14 +99,15 @@ def check_coverage(answer: Answer, rng: Generator) -> Steps:
                 "It is the one on trial, and each world has standard errors of its own.",
                 name="se-count",
             )
+        hits = np.abs(trial.distances) < 1.96
+        shares = [worlds.mean(axis=0) for worlds in (hits[-n_sims:], hits[:n_sims], hits)]
         expect_close(
             seen,
-            np.mean(np.abs(trial.distances) < 1.96, axis=0),
+            min(shares, key=lambda share: np.abs(share - seen).max()),
             f"Over {n_sims} worlds",
             mistakes=_mistakes(trial),
             otherwise="Does each world have its own estimate and its own `se(X, y)`? Does the "
             "interval reach 1.96 of those to each side?",
-            atol=(n_draws - n_sims) / n_sims + 1e-9,
         )
     yield Earned(1.5, "You count, for each coefficient, how often its interval holds the truth.")
 
