@@ -9,7 +9,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from simfirst import checks
 from simfirst.checks import Cause, Chapter, Earned, Mistake, NotYet, case, diagnosed, passes
 from simfirst.checks.bounds import bounded
-from simfirst.checks.failure import NOT_RECOGNISED
+from simfirst.checks.failure import FITS_IN_PART, NOT_RECOGNISED
 from simfirst.checks.host import Notebook
 
 
@@ -241,6 +241,21 @@ def wrong_function_twice(x):
     return np.dot(np.abs(x - np.median(x)), np.abs(x - np.median(x))) / (len(x) - 1)
 
 
+def else_of_the_outer_if(x):
+    total = 0
+    for value in [*x, None]:
+        if value is not None:
+            if value > x.mean():
+                total += (value - x.mean()) ** 2
+        else:
+            total += (x.mean() - (value or 0)) ** 2
+    return total / (len(x) - 1)
+
+
+def takes_a_word_apart(x):
+    return np.var(x, ddof=len(set("one")))
+
+
 def centres_a_copy(x):
     gaps = x.copy()
     gaps -= gaps.mean()
@@ -266,6 +281,8 @@ def two_slips(x):
         (stops_at_a_gap, "After `if value is None:`, should the loop end or go on?"),
         (takes_the_position, "Look at `at`: is it a value, or the position of one?"),
         (wrong_function_twice, "`median`: is it the function you want? Look at the places like it"),
+        (else_of_the_outer_if, "Which `if` does the `else` belong to?"),
+        (takes_a_word_apart, "it takes its argument apart"),
         (endless_when_edited, NOT_RECOGNISED),
         (fills_a_list, NOT_RECOGNISED),
         (two_slips, NOT_RECOGNISED),
@@ -306,6 +323,36 @@ def test_a_named_mistake_gets_its_line_at_home_only(seed, has_line):
     verdict = chapter.exercises["spread"].judge(host, seed, search=600)
     assert verdict.mistake == "over-n" and verdict.message.startswith("You divide by n.")
     assert ("`return np.var(x)`" in verdict.message) == has_line
+
+
+def adds_the_first(x):
+    return x[0]
+
+
+def skips_the_last(x):
+    return x[:-1].sum()
+
+
+def never_ends_on_five(x):
+    while len(x) == 5:
+        pass
+    return x[0]
+
+
+@pytest.mark.parametrize(
+    "function, opening",
+    [(adds_the_first, ""), (skips_the_last, FITS_IN_PART), (never_ends_on_five, "")],
+)
+def test_a_mistake_that_fits_only_the_first_case_is_not_asserted(function, opening):
+    def check_total(answer, rng):
+        for x in (rng.normal(size=2), rng.normal(size=5)):
+            first = Mistake(x[0], "That is the first value.", 1, name="first")
+            checks.expect_close(answer.number(x), x.sum(), mistakes=[first])
+        yield Earned(2, "It is the total.")
+
+    verdict = exercise(check_total).judge(Notebook({"total": function}), 7, search=600)
+    assert verdict.message.startswith(f"{opening}That is the first value.")
+    assert (verdict.score, verdict.mistake) == (1, "first")
 
 
 @pytest.mark.parametrize("fault", [lambda: np.nan, lambda: [1, 2], lambda: 1 / 0])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from simfirst.checks.display import show
-from simfirst.checks.failure import Mistake, NotYet, in_setting
+from simfirst.checks.failure import Mistake, NotYet, in_setting, on_trial
 from simfirst.checks.values import Array
 
 # A list, or a function or generator that makes one, so that a right answer does not pay for it.
@@ -105,6 +105,8 @@ def expect_close(
     failure.result = seen
     failure.accepts = lambda other: agrees(np.reshape(other, seen.shape), expected, rtol, atol)
     failure.weigh(mistakes() if callable(mistakes) else mistakes, fits)
+    if any(suspect.name == on_trial.get() for suspect in failure.suspects):
+        return
     if is_too_round:
         failure.suspects.append(Mistake(seen, ROUNDED, name="rounded"))
     raise failure.weigh(_patterns(seen, expected, otherwise), fits)

@@ -55,20 +55,13 @@ class Edited:
         return next(self._copies, None)
 
     def _make(self, function: Callable[..., Any]) -> Iterator[Any]:
-        try:
-            lines, start = inspect.getsourcelines(function.__code__)
-            (tree,) = ast.parse(textwrap.dedent("".join(lines))).body
-        except (AttributeError, OSError, SyntaxError, ValueError):
+        if not (tree := _parsed(function)):
             return
-        if not isinstance(tree, ast.FunctionDef) or function.__closure__:
-            return
-        tree.decorator_list = []
+        lines, start = inspect.getsourcelines(function.__code__)
         nodes, places = list(ast.walk(tree)), list(_places(tree))
         nestings = _nestings(tree)
         names = [node.arg for node in nodes if isinstance(node, ast.arg)]
         names += [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
-        maker: Any = ast.parse(f"def _make():\n    return {tree.name}")
-        maker.body[0].body.insert(0, tree)
         names = list(dict.fromkeys(names))
         groups = [[place] for place in places] + _alike(places)
         for kind, group in itertools.product(slips.KINDS, groups):
@@ -77,7 +70,7 @@ class Edited:
                     is_block = isinstance(edit, list)
                     holder[key] = ast.If(ast.Constant(True), edit, []) if is_block else edit
                 is_safe = _nestings(tree) <= nestings
-                copy = is_safe and _compiled(maker, function)
+                copy = is_safe and _compiled(tree, function)
                 for node, _, holder, key in group:
                     holder[key] = node
                 if copy:
@@ -98,7 +91,25 @@ def _nestings(tree: ast.AST) -> set[tuple[str, str]]:
     return {(into, item) for into, item in pairs if item in dict(pairs)}
 
 
-def _compiled(maker: ast.Module, function: Callable[..., Any]) -> Any:
+def _parsed(function: Callable[..., Any]) -> ast.FunctionDef | None:
+    try:
+        (tree,) = ast.parse(textwrap.dedent(inspect.getsource(function.__code__))).body
+    except (AttributeError, OSError, SyntaxError, ValueError):
+        return None
+    if not isinstance(tree, ast.FunctionDef) or function.__closure__:
+        return None
+    tree.decorator_list = []
+    return tree
+
+
+def unedited(function: Callable[..., Any]) -> Any:
+    """A copy that stays within bounds on any input, or `None`."""
+    return (tree := _parsed(function)) and _compiled(tree, function)
+
+
+def _compiled(tree: ast.FunctionDef, function: Callable[..., Any]) -> Any:
+    maker: Any = ast.parse(f"def _make():\n    return {tree.name}")
+    maker.body[0].body.insert(0, tree)
     made: dict[str, Any] = {}
     with contextlib.suppress(Exception):
         exec(

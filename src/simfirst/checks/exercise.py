@@ -9,7 +9,8 @@ from numpy.random import Generator
 
 from simfirst.checks.answer import Answer, Void
 from simfirst.checks.banned import Routine
-from simfirst.checks.failure import Cause, Mistake, NotYet
+from simfirst.checks.edits import unedited
+from simfirst.checks.failure import FITS_IN_PART, Cause, Mistake, NotYet, on_trial
 from simfirst.checks.host import Found, Host
 from simfirst.checks.near_miss import near_miss
 from simfirst.checks.plain import Handle
@@ -26,11 +27,16 @@ MOST_DRAWS = 3
 class _Attempt:
     """One run of a check in one world. `verdict` holds the parts that were earned."""
 
+    world: World
     answer: Answer
     verdict: Verdict
     failure: NotYet | None = None
     call: str = ""
     suspects: dict[str, Mistake] = field(default_factory=dict)
+
+    @property
+    def cleared(self) -> set[str]:
+        return self.failure.cleared - self.suspects.keys() if self.failure else set()
 
     @property
     def is_right(self) -> bool:
@@ -40,7 +46,7 @@ class _Attempt:
 
 def _support(attempts: list[_Attempt]) -> Counter[str]:
     """In how many worlds each mistake fits, unless one of them rules it out."""
-    cleared = {n for a in attempts if a.failure for n in a.failure.cleared - a.suspects.keys()}
+    cleared = {name for attempt in attempts for name in attempt.cleared}
     return Counter(name for attempt in attempts for name in attempt.suspects if name not in cleared)
 
 
@@ -116,11 +122,23 @@ class Exercise:
                     earned = (*verdict.earned, step.what)
                     verdict = replace(verdict, score=verdict.score + step.points, earned=earned)
         except NotYet as failure:
-            attempt = _Attempt(answer, verdict, failure)
+            attempt = _Attempt(world, answer, verdict, failure)
             for suspect in failure.suspects:
                 attempt.suspects.setdefault(suspect.name, suspect)
             return attempt
-        return _Attempt(answer, verdict)
+        return _Attempt(world, answer, verdict)
+
+    def _is_refuted(self, host: Host, found: Found, attempt: _Attempt, mistake: Mistake) -> bool:
+        """Whether a later case tells the answer from the mistake, as a small first one may not."""
+        token = on_trial.set(mistake.name)
+        try:
+            copy = attempt.answer.ask(unedited, found.value)
+            again = copy and self._attempt(host, replace(found, value=copy), attempt.world)
+        except Exception:  # The rest of a check may count on the results that it let through.
+            return False
+        finally:
+            on_trial.reset(token)
+        return bool(again and mistake.name in again.cleared)
 
     def _examine(self, host: Host, found: Found, seed: int, search: float) -> tuple[Verdict, bool]:
         """The verdict, and whether the answer raised an exception on the way to it."""
@@ -152,14 +170,18 @@ class Exercise:
         failure = shown.failure
         if failure and not mistake:
             shown.call = shown.answer.failing_call(failure)
+        search *= is_quick
+        if search and mistake and mistake.value is not None:
+            doubt = FITS_IN_PART * self._is_refuted(host, found, shown, mistake)
+            mistake = replace(mistake, diagnosis=doubt + mistake.diagnosis)
         if mistake:  # It says what, not where. The line is worth a short wait, but only at home.
             search = search / 2 if seed == HOME_SEED else 0
-        if search and is_quick and failure and failure.cause in (Cause.WRONG, Cause.FORM):
+        if search and failure and failure.cause in (Cause.WRONG, Cause.FORM):
 
             def passes(function: Handle) -> bool:
                 """In the world in which the answer failed, and in a new one."""
                 edited = replace(found, value=function)
-                worlds = (World(seed, self.name, n) for n in (attempts.index(shown), MOST_DRAWS))
+                worlds = (shown.world, World(seed, self.name, MOST_DRAWS))
                 return all(self._attempt(host, edited, world).is_right for world in worlds)
 
             failure.lead = near_miss(shown.answer, failure, passes, search)

@@ -13,7 +13,11 @@ Picture = Callable[[Any], None]
 # False while only passing or failing matters, so that no time goes on causes.
 is_diagnosing = ContextVar("is_diagnosing", default=True)
 
+# The name of a mistake on trial. A result that it explains does not end the check.
+on_trial: ContextVar[str | None] = ContextVar("on_trial", default=None)
+
 NOT_RECOGNISED = "The check did not recognise the cause."
+FITS_IN_PART = "This known mistake fits one case and not another, so yours may only resemble it: "
 
 
 class Cause(StrEnum):

@@ -184,6 +184,9 @@ def _calls(node: Any, parent: Any, names: list[str]) -> Edits:
             yield _with(node, **{field: other}), f"Look at `{word}`: is it the function you want?"
     if isinstance(node, ast.Attribute) and called(parent) != word:
         yield ast.Call(node, [], []), f"Look at {_quoted(node)}: is it called?"
+    if called(node) in ("set", "list", "tuple") and len(node.args) == 1:
+        whole = _with(node, args=[ast.List(node.args, ast.Load())])
+        yield whole, f"Look at {_quoted(node)}: it takes its argument apart, even a word."
     if isinstance(node, ast.Call):
         given = [keyword.arg for keyword in node.keywords]
         for option, (functions, values) in _OPTIONS.items():
@@ -228,6 +231,13 @@ def _blocks(node: Any, parent: Any, names: list[str]) -> Edits:
             siblings[at - 1] = ast.Pass()
             yield [node, before], "Look at the order of this line and the one before it."
             siblings[at - 1] = before
+
+
+def _branches(node: Any, parent: Any, names: list[str]) -> Edits:
+    inner: Any = node.body[-1] if isinstance(node, ast.If) else None
+    if isinstance(inner, ast.If) and bool(node.orelse) != bool(inner.orelse):
+        body = [*node.body[:-1], _with(inner, orelse=node.orelse)]
+        yield _with(node, body=body, orelse=inner.orelse), "Which `if` does the `else` belong to?"
 
 
 def _exits(node: Any, parent: Any, names: list[str]) -> Edits:
@@ -301,6 +311,6 @@ def _positions(node: Any, parent: Any, names: list[str]) -> Edits:
 
 # Those that make few copies come first, since time may run out.
 KINDS = (
-    *(_stores, _slices, _blocks, _exits, _orders, _operators, _calls, _numbers),
+    *(_stores, _slices, _blocks, _branches, _exits, _orders, _operators, _calls, _numbers),
     *(_extra_steps, _variables, _missing_steps, _positions),
 )
