@@ -1,6 +1,7 @@
 """A lesson's slides, made from its own cells: one page that needs no network."""
 
 import base64
+import functools
 import json
 import re
 from collections.abc import Iterator
@@ -16,8 +17,10 @@ from simfirst.reports import pages, prose
 
 CHART = "application/vnd.vegalite.v5+json"
 _POINTS_ON_A_SLIDE = 3
-_TERMS = ("|", "- ", "1. ")  # How a table or a list starts.
+_TERMS = ("|", "- ", "1. ", "> ")  # How a table, a list or a quoted rule starts.
 _SENTENCES = re.compile(r"(?<=[.?]) (?=[A-Z])")
+_FORMULA_AND_STOP = re.compile(r"<span><math(?:(?!</math>).)*</math></span>[.,:;?)]")
+_DTYPE = re.compile(r"\n(Name: .*, )?dtype: \w+$")  # Under a printed pandas Series.
 _RULE = re.compile(r"^=[= ]{20,}\n", re.MULTILINE)  # Between the blocks of a regression's report.
 
 
@@ -29,7 +32,8 @@ class Slide:
 
 
 def _html(*paragraphs: str) -> Markup:
-    return prose.instructors("\n\n".join(paragraphs), {})
+    html = str(prose.instructors("\n\n".join(paragraphs), {}))
+    return Markup(_FORMULA_AND_STOP.sub(r'<span class="unbroken">\g<0></span>', html))
 
 
 def _shown(cell: NotebookNode) -> tuple[list[Markup], Markup]:
@@ -46,11 +50,17 @@ def _shown(cell: NotebookNode) -> tuple[list[Markup], Markup]:
             figures += [prose.code(block) for block in blocks if block.count("\n") > 3]
         else:
             rest.append(output)
-    return figures, prose.outputs(rest)
+    return figures, prose.outputs(rest, functools.partial(_DTYPE.sub, ""))
 
 
 def _is_prose(paragraph: str) -> bool:
     return not paragraph.startswith(("#", "$$", "<", *_TERMS, lesson.TASK, lesson.PREDICTION))
+
+
+def _reading(text: str) -> str:
+    """The first paragraph, less a last sentence that leads into the next slide."""
+    first = "".join(filter(_is_prose, lesson.paragraphs(text)[:1]))
+    return " ".join(_SENTENCES.split(first)[:-1]) if first.endswith(":") else first
 
 
 def _set_apart(paragraphs: list[str]) -> Iterator[tuple[str, Markup]]:
@@ -59,7 +69,7 @@ def _set_apart(paragraphs: list[str]) -> Iterator[tuple[str, Markup]]:
     padded = ["", *paragraphs, ""]
     for before, paragraph, after in zip(padded, paragraphs, padded[2:]):
         if paragraph.startswith(_TERMS):
-            lead = _SENTENCES.split(before)[-1] * _is_prose(before)
+            lead = " ".join(_SENTENCES.split(before)[-2:]) * _is_prose(before)
             yield "terms", _html(lead * (not paragraph.startswith("|")), paragraph)
         elif paragraph.startswith("$$"):
             lead = " ".join(_SENTENCES.split(before)[-3:]) * _is_prose(before)
@@ -68,14 +78,14 @@ def _set_apart(paragraphs: list[str]) -> Iterator[tuple[str, Markup]]:
             yield "formula", _html(lead, paragraph, ending * is_needed)
 
 
-def _of_text(cell: NotebookNode, heading: Markup) -> Iterator[Slide]:
-    """An empty slide says that a new section begins."""
+def _of_text(cell: NotebookNode, heading: Markup, said: str) -> Iterator[Slide]:
+    """`said` is its opening, if a slide has that already. An empty slide begins a section."""
     task, prediction = lesson.ending(cell, lesson.TASK), lesson.ending(cell, lesson.PREDICTION)
-    text = cell.source.removesuffix(task or prediction)
-    for section in re.split(r"^(?=## )", text, flags=re.MULTILINE):
+    text = cell.source.removesuffix(task or prediction).removeprefix(said).lstrip()
+    for section in re.split(r"^(?=###? )", text, flags=re.MULTILINE):
         paragraphs = [p for p in lesson.paragraphs(section) if not p.startswith("<details>")]
-        if section.startswith("## "):
-            title = _html(section.partition("\n")[0].removeprefix("## "))
+        if section.startswith("##"):
+            title = _html(section.partition("\n")[0].lstrip("# "))
             heading = Markup(title.strip().removeprefix("<p>").removesuffix("</p>"))
             yield Slide("", heading, Markup())
         if section.startswith(lesson.TAKE_AWAYS):
@@ -110,11 +120,11 @@ def slides_of(notebook: NotebookNode) -> Iterator[Slide]:
             printed.append(rest)
             yield from (Slide("figure", heading, figure) for figure in figures)
         elif cell.cell_type == "markdown":
-            if is_awaited or any(printed):
-                reading = _html(*filter(_is_prose, lesson.paragraphs(cell.source)[:1]))
+            said = _reading(cell.source) * (is_awaited or any(printed))
+            if said or any(printed):
                 kind = "answer" if is_awaited else "result"
-                yield Slide(kind, heading, Markup().join([*printed, reading]))
-            for slide in _of_text(cell, heading):
+                yield Slide(kind, heading, Markup().join([*printed, _html(said)]))
+            for slide in _of_text(cell, heading, said):
                 heading = slide.heading
                 yield from [slide] * bool(slide.kind)
             printed, is_awaited = [], bool(lesson.ending(cell, lesson.PREDICTION))

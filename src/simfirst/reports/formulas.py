@@ -41,7 +41,7 @@ _AS_IN_TEX = [
     (r'rspace="0.17em"(>\w+</mo><mo[^>]*>&#x00028;)', r'rspace="0"\1'),  # log(x)
     (r"<mo>(&#x0002[EF];)", r'<mo lspace="0" rspace="0">\1'),  # A slash or a full stop.
     (r"<mo(?=[^>]*>&#x0007C;)", '<mo lspace="0" rspace="0"'),  # |x|
-    (r"(>&#x000(?:3D|28|2C);</mo><mo)(>&#x02212;)", r'\1 form="prefix"\2'),  # = -1
+    (r"(>&#x000(?:3C|3D|3E|28|2C);</mo><mo)(>&#x02212;)", r'\1 form="prefix"\2'),  # = -1
     (r"<mover>(?=(?:(?!<mover).)*?>&#x000(?:5E|AF|7E);</mo></mover>)", '<mover accent="true">'),
     (r"(?<=</mi><mo>)&#x0005E;(?=</mo></mover>)", "&#x002C6;"),  # The small hat.
     (r"<mo>&#x0005E;(?=</mo></mover>)", '<mo stretchy="true">&#x00302;'),  # The wide one.

@@ -1,0 +1,34 @@
+"""Which parts of a lesson get a slide, and what goes with each."""
+
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+
+from simfirst.publishing.slides import slides_of
+
+
+def printing(text, **metadata):
+    return new_code_cell(outputs=[new_output("stream", text=text)], metadata=metadata)
+
+
+def deck(*cells):
+    """The slides after the title, as kind, heading and text."""
+    cells = [new_markdown_cell(c) if isinstance(c, str) else c for c in ("# Title", *cells)]
+    _, *slides = slides_of(new_notebook(cells=cells))
+    return [(slide.kind, slide.heading, slide.body.striptags()) for slide in slides]
+
+
+def test_a_result_has_its_reading_and_a_formula_does_not_repeat_it():
+    assert deck(printing("a 1\ndtype: int64"), "It is one. In general:\n\n$$1$$") == [
+        ("result", "Title", "a 1It is one."),
+        ("formula", "Title", "In general: 1"),
+    ]
+
+
+def test_a_skipped_cell_has_no_slide():
+    assert deck(printing("loaded", slideshow={"slide_type": "skip"}), "We go on.") == []
+
+
+def test_a_list_and_a_quoted_rule_have_their_lead_and_the_nearest_heading():
+    assert deck("## Part\n\nWe need:\n\n- luck\n\n### Rule\n\n> Be fair.") == [
+        ("terms", "Part", "We need: luck"),
+        ("terms", "Rule", "Be fair."),
+    ]
