@@ -27,6 +27,18 @@ def test_a_skipped_cell_has_no_slide():
     assert deck(printing("loaded", slideshow={"slide_type": "skip"}), "We go on.") == []
 
 
+def test_code_has_a_slide_only_if_its_author_asks():
+    asked = new_code_cell("a < b", metadata={"slideshow": {"slide_type": "slide"}})
+    assert deck(new_code_cell("c = 1"), asked) == [("code", "Title", "a < b")]
+
+
+def test_a_definition_has_one_slide_and_other_prose_has_none():
+    assert deck("We begin.\n\nIt is a **cell**.\n\nThis is a **sum**:\n\n$$1$$") == [
+        ("terms", "Title", "It is a cell."),
+        ("formula", "Title", "This is a sum: 1"),
+    ]
+
+
 def test_a_list_and_a_quoted_rule_have_their_lead_and_the_nearest_heading():
     assert deck("## Part\n\nWe need:\n\n- luck\n\n### Rule\n\n> Be fair.") == [
         ("terms", "Part", "We need: luck"),

@@ -18,6 +18,7 @@ from simfirst.reports import pages, prose
 CHART = "application/vnd.vegalite.v5+json"
 _POINTS_ON_A_SLIDE = 3
 _TERMS = ("|", "- ", "1. ", "> ")  # How a table, a list or a quoted rule starts.
+_LED = ("$$", *_TERMS[1:])  # These share their slide with the sentences before them.
 _SENTENCES = re.compile(r"(?<=[.?]) (?=[A-Z])")
 _FORMULA_AND_STOP = re.compile(r"<span><math(?:(?!</math>).)*</math></span>[.,:;?)]")
 _DTYPE = re.compile(r"\n(Name: .*, )?dtype: \w+$")  # Under a printed pandas Series.
@@ -26,7 +27,7 @@ _RULE = re.compile(r"^=[= ]{20,}\n", re.MULTILINE)  # Between the blocks of a re
 
 @dataclass(frozen=True)
 class Slide:
-    kind: str  # title, prediction, answer, figure, result, terms, formula, task or take-aways
+    kind: str  # title, prediction, answer, code, figure, result, terms, formula, task or take-aways
     heading: Markup
     body: Markup
 
@@ -64,18 +65,20 @@ def _reading(text: str) -> str:
 
 
 def _set_apart(paragraphs: list[str]) -> Iterator[tuple[str, Markup]]:
-    """Each table, list and formula. A formula has the sentences that lead into it, and the next
-    if that is about its symbols."""
+    """Each table, list, formula and paragraph that defines a term. A formula has the sentences
+    that lead into it, and the next if that is about its symbols."""
     padded = ["", *paragraphs, ""]
     for before, paragraph, after in zip(padded, paragraphs, padded[2:]):
         if paragraph.startswith(_TERMS):
             lead = " ".join(_SENTENCES.split(before)[-2:]) * _is_prose(before)
-            yield "terms", _html(lead * (not paragraph.startswith("|")), paragraph)
+            yield "terms", _html(lead * paragraph.startswith(_LED), paragraph)
         elif paragraph.startswith("$$"):
             lead = " ".join(_SENTENCES.split(before)[-3:]) * _is_prose(before)
             ending = _SENTENCES.split(after)[0] * _is_prose(after)
             is_needed = (ending[:1].islower() or "$" in ending) and ending.endswith(".")
             yield "formula", _html(lead, paragraph, ending * is_needed)
+        elif _is_prose(paragraph) and "**" in paragraph and not after.startswith(_LED):
+            yield "terms", _html(paragraph)
 
 
 def _of_text(cell: NotebookNode, heading: Markup, said: str) -> Iterator[Slide]:
@@ -110,12 +113,15 @@ def slides_of(notebook: NotebookNode) -> Iterator[Slide]:
     printed: list[Markup] = []  # Since the last text, whose first paragraph will explain it.
     is_awaited = False  # Whether the last text ended in a prediction.
     for at, cell in enumerate(notebook.cells):
-        if cell.metadata.get("slideshow", {}).get("slide_type") == "skip":
+        slide_type = cell.metadata.get("slideshow", {}).get("slide_type")
+        if slide_type == "skip":
             continue
         if at in prompts:
             given = cell.source.partition("your_turn(")[0].strip()
             yield Slide("task", heading, _html(prompts[at]) + prose.code(given))
         elif cell.cell_type == "code":
+            if slide_type == "slide":
+                yield Slide("code", heading, prose.code(cell.source))
             figures, rest = _shown(cell)
             printed.append(rest)
             yield from (Slide("figure", heading, figure) for figure in figures)
@@ -124,6 +130,8 @@ def slides_of(notebook: NotebookNode) -> Iterator[Slide]:
             if said or any(printed):
                 kind = "answer" if is_awaited else "result"
                 yield Slide(kind, heading, Markup().join([*printed, _html(said)]))
+            if not at:  # The title slide has its question.
+                said = f"{title}\n\n{opening}"
             for slide in _of_text(cell, heading, said):
                 heading = slide.heading
                 yield from [slide] * bool(slide.kind)

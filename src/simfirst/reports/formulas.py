@@ -39,6 +39,10 @@ mover[accent] > :last-child { position: relative; top: -.1em; }
 _AS_IN_TEX = [
     (r"<m[io]>([A-Za-z]{2,})</m[io]>", r'<mo lspace="0.1em" rspace="0.17em">\1</mo>'),  # log x
     (r'rspace="0.17em"(>\w+</mo><mo[^>]*>&#x00028;)', r'rspace="0"\1'),  # log(x)
+    (
+        r"<mtext>(\w[^<]*)</mtext>",
+        r'<mi mathvariant="normal">\1</mi>',
+    ),  # Keeps room round a minus.
     (r"<mo>(&#x0002[EF];)", r'<mo lspace="0" rspace="0">\1'),  # A slash or a full stop.
     (r"<mo(?=[^>]*>&#x0007C;)", '<mo lspace="0" rspace="0"'),  # |x|
     (r"(>&#x000(?:3C|3D|3E|28|2C);</mo><mo)(>&#x02212;)", r'\1 form="prefix"\2'),  # = -1
