@@ -256,6 +256,41 @@ def takes_a_word_apart(x):
     return np.var(x, ddof=len(set("one")))
 
 
+def adds_after_the_loop(x):
+    total = 0
+    for value in x:
+        square = (value - x.mean()) ** 2
+    total += square
+    return total / (len(x) - 1)
+
+
+def returns_from_a_branch(x):
+    total = 0
+    for value in x:
+        if value != x.mean():
+            total += (value - x.mean()) ** 2
+            return total / (len(x) - 1)
+
+
+def reshapes_for_a_transpose(x):
+    pairs = np.stack([x - x.mean(), np.zeros(len(x))])
+    return np.trace(pairs @ pairs.reshape(len(x), 2)) / (len(x) - 1)
+
+
+def inverts_integers(x):
+    is_lost = np.zeros(len(x), dtype=int)
+    return np.var(x[~is_lost], ddof=1)
+
+
+def gives_a_size_as_a_mean(x):
+    ones = np.ones_like(np.random.default_rng(0).normal(len(x)))
+    return np.sum((x - x.mean()) ** 2) / (np.sum(ones) - 1.5 + 0.5 * np.ndim(ones))
+
+
+def uses_another_array(x):
+    return np.var(np.arange(4), ddof=1)
+
+
 def centres_a_copy(x):
     gaps = x.copy()
     gaps -= gaps.mean()
@@ -283,6 +318,12 @@ def two_slips(x):
         (wrong_function_twice, "`median`: is it the function you want? Look at the places like it"),
         (else_of_the_outer_if, "Which `if` does the `else` belong to?"),
         (takes_a_word_apart, "it takes its argument apart"),
+        (adds_after_the_loop, "`total += square`. Look at its indentation"),
+        (returns_from_a_branch, "Does `return total / (len(x) - 1)` belong inside it?"),
+        (reshapes_for_a_transpose, "it keeps the numbers in their order"),
+        (inverts_integers, "on integers it does not mean not"),
+        (gives_a_size_as_a_mean, "Look up `normal`: which argument is `len(x)`?"),
+        (uses_another_array, "Look at `np.arange(4)`: is that what you mean?"),
         (endless_when_edited, NOT_RECOGNISED),
         (fills_a_list, NOT_RECOGNISED),
         (two_slips, NOT_RECOGNISED),

@@ -15,7 +15,7 @@ from simfirst.checks.banned import Routine
 from simfirst.checks.exercise import Check, Exercise
 from simfirst.checks.figures import drawn_rows_only
 from simfirst.checks.host import Host, Notebook
-from simfirst.checks.near_miss import SEARCH_SECONDS
+from simfirst.checks.near_miss import SECONDS_AT_HOME
 from simfirst.checks.verdict import Verdict
 from simfirst.checks.worlds import HOME_SEED
 
@@ -27,7 +27,7 @@ class Sitting:
     seed: int = HOME_SEED
     host: Host | None = None
     model: Callable[[str], Host] | None = None
-    search: float = SEARCH_SECONDS
+    search: float = SECONDS_AT_HOME
 
 
 _AT_HOME = Sitting()

@@ -15,7 +15,8 @@ from simfirst.checks.edits import Edited
 from simfirst.checks.failure import NotYet, is_diagnosing
 from simfirst.checks.plain import Handle
 
-SEARCH_SECONDS = 1.2
+SECONDS_AT_HOME = 3.0
+SECONDS_IN_GRADING = 1.2
 
 
 def _is_data(value: Any) -> bool:

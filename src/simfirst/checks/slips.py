@@ -42,6 +42,10 @@ _OPTIONS = {
     "replace": ("choice sample", (False, True)),
     "dtype": ("array zeros_like ones_like empty_like full_like full asarray", ("float64",)),
 }
+_UNNAMED = {  # Options that people pass by position, in another's place.
+    **dict.fromkeys(("normal", "exponential", "uniform", "integers"), ("size", "scale")),
+    "choice": ("p",),
+}
 _STEPS = {
     "an absolute value": "abs({0})",
     "a square root": "{0} ** 0.5",
@@ -57,6 +61,8 @@ _STEPS = {
     "a reciprocal": "1 / {0}",
     "a copy": "{0}.copy()",
     "a division by a total": "{0} / {0}.sum()",
+    "a conversion to True and False": "{0}.astype(bool)",
+    "a conversion to decimals": "{0}.astype(float)",
     "an axis": "{0}[:, None]",
 }
 
@@ -118,6 +124,8 @@ def _operators(node: Any, parent: Any, names: list[str]) -> Edits:
             yield _with(node, op=ast.Pow()), f"Look at the `*` in {_quoted(node)}."
         for other in _bracketings(node):
             yield other, f"Look at the brackets in {_quoted(node)}: which operation comes first?"
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Invert):
+        yield _around(node.operand, "{} == 0"), "Look at the `~`: on integers it does not mean not."
     if isinstance(node, ast.Assign) and len(node.targets) == 1:
         target: Any = node.targets[0]
         for operator in (ast.Add, ast.Sub):
@@ -195,6 +203,14 @@ def _calls(node: Any, parent: Any, names: list[str]) -> Edits:
             ):
                 keywords = [*node.keywords, ast.keyword(option, ast.Constant(value))]
                 yield _with(node, keywords=keywords), f"Look up `{option}` for `{called(node)}`."
+        for option in _UNNAMED.get(called(node), ()) if node.args else ():
+            keywords = [*node.keywords, ast.keyword(option, node.args[-1])]
+            named = _with(node, args=node.args[:-1], keywords=keywords)
+            yield named, f"Look up `{called(node)}`: which argument is {_quoted(node.args[-1])}?"
+        if called(node) in ("reshape", "view") and isinstance(node.func, ast.Attribute):
+            for template in ("{}.T", "{}.swapaxes(-1, -2)"):
+                advice = f"Look at {_quoted(node)}: it keeps the numbers in their order."
+                yield _around(node.func.value, template), advice
         for keyword in node.keywords:
             rest = [other for other in node.keywords if other is not keyword]
             yield _with(node, keywords=rest), f"Does {_quoted(keyword)} belong there?"
@@ -219,6 +235,11 @@ def _blocks(node: Any, parent: Any, names: list[str]) -> Edits:
         first, *_, last = node.body
         yield [_with(node, body=node.body[:-1]), last], f"Does {_quoted(last)} belong inside it?"
         yield [first, _with(node, body=node.body[1:])], f"Does {_quoted(first)} belong inside it?"
+    inner: Any = node.body[-1] if isinstance(node, ast.For | ast.While) else None
+    if isinstance(inner, ast.For | ast.While | ast.If) and len(inner.body) > 1:
+        *kept, last = inner.body
+        shorter = _with(node, body=[*node.body[:-1], _with(inner, body=kept)])
+        yield [shorter, last], f"Does {_quoted(last)} belong inside it?"
     siblings = getattr(parent, "body", None)
     if isinstance(siblings, list) and node in siblings:
         at = siblings.index(node)
@@ -226,9 +247,12 @@ def _blocks(node: Any, parent: Any, names: list[str]) -> Edits:
             for start in _assignments(before):
                 inside = _with(node, body=[start, *node.body])
                 yield inside, f"Is it enough to run {_quoted(start)} once, before this loop?"
-        if at and isinstance(node, ast.Assign | ast.AugAssign | ast.Expr):
+        if at and isinstance(node, ast.Assign | ast.AugAssign | ast.Expr | ast.If):
             before = siblings[at - 1]
             siblings[at - 1] = ast.Pass()
+            if isinstance(before, ast.For | ast.While | ast.If):
+                longer = _with(before, body=[*before.body, node])
+                yield longer, f"Look at its indentation: does it belong inside {_quoted(before)}?"
             yield [node, before], "Look at the order of this line and the one before it."
             siblings[at - 1] = before
 
@@ -302,6 +326,12 @@ def _variables(node: Any, parent: Any, names: list[str]) -> Edits:
             yield ast.Name(other, ast.Load()), f"Look at the {_quoted(node)}: is it always that?"
 
 
+def _parts(node: Any, parent: Any, names: list[str]) -> Edits:
+    if isinstance(node, ast.Call | ast.Subscript) and not isinstance(parent, ast.stmt):
+        for other in names:
+            yield ast.Name(other, ast.Load()), f"Look at {_quoted(node)}: is that what you mean?"
+
+
 def _positions(node: Any, parent: Any, names: list[str]) -> Edits:
     if isinstance(node, ast.Name) and node.id in names:
         for other in (name for name in names if name != node.id):
@@ -312,5 +342,5 @@ def _positions(node: Any, parent: Any, names: list[str]) -> Edits:
 # Those that make few copies come first, since time may run out.
 KINDS = (
     *(_stores, _slices, _blocks, _branches, _exits, _orders, _operators, _calls, _numbers),
-    *(_extra_steps, _variables, _missing_steps, _positions),
+    *(_extra_steps, _variables, _missing_steps, _positions, _parts),
 )

@@ -12,6 +12,7 @@ import numpy as np
 from simfirst.checks import Cause, Handle, Verdict
 from simfirst.checks.chapter import Sitting, during
 from simfirst.checks.host import Notebook, Raised
+from simfirst.checks.near_miss import SECONDS_IN_GRADING
 from simfirst.course import cells, syntax
 from simfirst.course.part import Part
 from simfirst.kernels.client import Kernel
@@ -104,7 +105,7 @@ def _judged(part: Part, name: str, kernel: Kernel, seed: int) -> Verdict:
     namespace = _InstructorsNames(part, kernel)
     model = (lambda name: _model(part, name)) if part.originals else None
     with (
-        during(Sitting(seed, kernel, model)),
+        during(Sitting(seed, kernel, model, SECONDS_IN_GRADING)),
         warnings.catch_warnings(action="ignore"),
         np.errstate(all="ignore"),
     ):
