@@ -44,3 +44,9 @@ def test_a_list_and_a_quoted_rule_have_their_lead_and_the_nearest_heading():
         ("terms", "Part", "We need: luck"),
         ("terms", "Rule", "Be fair."),
     ]
+
+
+def test_the_sentence_after_a_formula_is_shown_once_and_a_power_is_not_bold():
+    assert deck("$$1$$\n\nHere $x$ is **one**. We use `x**2` and `y**2`.") == [
+        ("formula", "Title", "1 Here x is one.")
+    ]

@@ -2,6 +2,7 @@
 
 import base64
 import functools
+import itertools
 import json
 import re
 from collections.abc import Iterator
@@ -67,18 +68,20 @@ def _reading(text: str) -> str:
 def _set_apart(paragraphs: list[str]) -> Iterator[tuple[str, Markup]]:
     """Each table, list, formula and paragraph that defines a term. A formula has the sentences
     that lead into it, and the next if that is about its symbols."""
-    padded = ["", *paragraphs, ""]
-    for before, paragraph, after in zip(padded, paragraphs, padded[2:]):
+    before = ending = ""
+    for whole, after in itertools.pairwise([*paragraphs, ""]):
+        paragraph, ending = whole.removeprefix(ending).lstrip(), ""
+        is_led = paragraph.startswith(_LED) and _is_prose(before)
+        lead = " ".join(_SENTENCES.split(before)[-3:]) * is_led
         if paragraph.startswith(_TERMS):
-            lead = " ".join(_SENTENCES.split(before)[-2:]) * _is_prose(before)
-            yield "terms", _html(lead * paragraph.startswith(_LED), paragraph)
+            yield "terms", _html(lead, paragraph)
         elif paragraph.startswith("$$"):
-            lead = " ".join(_SENTENCES.split(before)[-3:]) * _is_prose(before)
             ending = _SENTENCES.split(after)[0] * _is_prose(after)
-            is_needed = (ending[:1].islower() or "$" in ending) and ending.endswith(".")
-            yield "formula", _html(lead, paragraph, ending * is_needed)
-        elif _is_prose(paragraph) and "**" in paragraph and not after.startswith(_LED):
+            ending *= (ending[:1].islower() or "$" in ending) and ending.endswith(".")
+            yield "formula", _html(lead, paragraph, ending)
+        elif _is_prose(paragraph) and not after.startswith(_LED) and "<strong>" in _html(paragraph):
             yield "terms", _html(paragraph)
+        before = paragraph
 
 
 def _of_text(cell: NotebookNode, heading: Markup, said: str) -> Iterator[Slide]:
