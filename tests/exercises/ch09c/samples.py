@@ -916,6 +916,20 @@ def placebos_split_at_themselves(x, y, cutoff, fakes, estimate):
     return placebos(x, y, fakes, estimate, lambda fake: (x < fake) == (fake < cutoff))
 
 
+@wrong("placebo_jumps", "lost its decimals", 0, mistake="whole-numbers")
+def placebos_stored_as_integers(x, y, cutoff, fakes, estimate):
+    jumps = np.zeros_like(fakes)
+    for i, fake in enumerate(fakes):
+        rows = x >= cutoff if fake > cutoff else x < cutoff
+        jumps[i] = estimate(x[rows], y[rows], fake)
+    return jumps
+
+
+@wrong("placebo_jumps", "both sides of the placebo", 0, mistake="no-jumps")
+def placebos_from_the_rows_below(x, y, cutoff, fakes, estimate):
+    return placebos(x, y, fakes, estimate, lambda fake: x < fake)
+
+
 def by_formula(formula, x, y, d, cutoff, bandwidth):
     table = pd.DataFrame({"x": x, "u": x - cutoff, "y": y, "d": d, "z": 1 * (x >= cutoff)})
     table = table[table["u"].abs() < bandwidth]

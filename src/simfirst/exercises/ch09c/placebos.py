@@ -7,7 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from simfirst.checks import Answer, Array, Earned, Mistake, NotYet, Steps, case, expect_close
+from simfirst.checks import (
+    Answer,
+    Array,
+    Earned,
+    Mistake,
+    NotYet,
+    Steps,
+    agrees,
+    case,
+    expect_close,
+)
 from simfirst.exercises.ch09c import chapter
 from simfirst.exercises.ch09c.designs import Design, unrelated, whole
 
@@ -50,14 +60,20 @@ def _mistakes(x: Array, y: Array, cutoff: int, fakes: Array) -> Iterator[Mistake
     for lower, upper in product([np.less, np.less_equal, np.greater, np.greater_equal], repeat=2):
         kept = [(upper if fake > cutoff else lower)(x, fake) for fake in fakes]
         jumps = [_estimate(x[rows], y[rows], fake) for rows, fake in zip(kept, fakes)]
-        yield Mistake(jumps, split, name="split-at-placebo")
+        if not agrees(jumps, 0):  # Zeros have other causes too.
+            yield Mistake(jumps, split, name="split-at-placebo")
+    zeros = (
+        "All your jumps are 0. Do you store each estimate? Does `estimate` get rows on both sides "
+        "of the placebo?"
+    )
+    yield Mistake(np.zeros(len(fakes)), zeros, name="no-jumps")
 
 
 @chapter.exercise(points=2)
 def check_placebo_jumps(answer: Answer, rng: Generator) -> Steps:
     for cutoff, offsets in [(50, [3, -7, 8, -3]), (-20, [-2.5, 2.5]), (0, [3])]:
         x, fakes = whole(rng, cutoff, 9).x, cutoff + np.array(offsets)
-        planted = rng.uniform(0.2, 0.9, len(fakes))
+        planted = rng.uniform(1.2, 1.9, len(fakes))  # Not 0 even if cut down to integers.
         columns = []
         for fake in fakes:
             design, side = Design(x, fake, BANDWIDTH), x < cutoff if fake < cutoff else x >= cutoff
