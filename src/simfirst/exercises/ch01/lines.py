@@ -136,8 +136,8 @@ def check_slopes(answer: Answer, rng: Generator) -> Steps:
     yield Earned(2.5, "You find the least-squares slope of every row.")
     x, y = (np.round(10 * values) for values in _lines(rng, 3, 4))
     with diagnosed(
-        "Your code is right for these numbers as floats, but not as integers. An array made like "
-        "`x` then holds integers too, and can't store decimals.",
+        "Your code is right for these numbers as floats, but not as integers. Do you store "
+        "decimals in an array made like `x`, which then holds integers too?",
         name="fails-on-integers",
         when=lambda _: passes(_expect_slopes, answer, x, y),
     ):

@@ -92,7 +92,10 @@ def _error_mistakes(results: Array, share: float) -> Iterator[Mistake]:
         growing = np.mean([results[: k + 1].std(ddof=ddof) for k in range(len(results))])
         kept = "Each SD of yours includes the bags before it. Start a new list for each bag."
         yield Mistake(growing, kept, 0.5, name="list-not-emptied")
-        across = "You take each SD across the bags. Take it within a bag: is it the wrong `axis`?"
+        across = (
+            "That is the spread across the bags, not within a bag. Is your SD along the wrong "
+            "`axis`? Or do you average within each bag before you take it?"
+        )
         yield Mistake(results.std(axis=0, ddof=ddof).mean(), across, 0.5, name="across-bags")
         yield Mistake(sds[-1], "That is the last bag alone.", 0.5, name="last-bag")
         for squares in (np.sqrt(np.mean(sds**2)), np.mean(sds**2)):

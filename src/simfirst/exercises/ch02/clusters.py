@@ -47,7 +47,10 @@ def _expect_fair_clusters(groups: Array, row_counts: Array) -> None:
             f"has {drawn[drawn != len(sizes)][0]} clusters."
         )
         if (drawn == 1).all():
-            alone = "You call `statistic` on one cluster at a time. Stack the drawn clusters first."
+            alone = (
+                "Each call of `statistic` gets a single cluster. Do you stack the drawn clusters "
+                "first? Do you draw as many labels as there are clusters, or only one?"
+            )
             raise NotYet(seen, diagnosis=alone, name="one-cluster-at-a-time")
         if drawn[:3].tolist() == [1, 2, 3]:
             early = (

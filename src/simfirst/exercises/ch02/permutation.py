@@ -81,7 +81,8 @@ def _expect_extremes(answer: Answer, rng: Generator) -> None:
         raise NotYet(seen, diagnosis=signed, name="one-sided")
     if min(apart) > 0.96 and equal < 0.2:
         turned = (
-            "You count the shuffles that are closer together. Count those at least as far apart."
+            "Your p-value runs the wrong way. Do you count the shuffles that are closer together, "
+            "not those at least as far apart? Or do you subtract it from 1?"
         )
         raise NotYet(seen, diagnosis=turned, name="comparison-reversed")
     if max(*apart, equal) < 0.04:

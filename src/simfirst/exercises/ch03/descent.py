@@ -131,7 +131,8 @@ def _expect_descent(answer: Answer, X: Array, y: Array, rate: float, n_steps: in
     seen = run(rate, n_steps)
     with (
         diagnosed(
-            "At a rate of 0, your coefficients are not zero. Start from zeros.",
+            "At a rate of 0, your coefficients are not zero. Do you start from zeros? Does "
+            "`rate` multiply the whole gradient?",
             name="start-not-zero",
             when=lambda failure: not failure.suspects and run(0.0, 1).any(),
         ),

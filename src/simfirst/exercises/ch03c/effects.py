@@ -118,7 +118,7 @@ def _adjustment_mistakes(y: Array, d: Array, X: Array, gains: Array) -> Iterator
     constant = "Your regressions have no intercept. `X` does not hold a constant."
     yield Mistake(X.mean(axis=0) @ (slopes[1] - slopes[0]), constant, name="no-intercept")
     same = (
-        "Your two predictions are the same. Are both fits on the same rows? Or do you fit one "
+        "Your effect is 0. Are both fits on the same rows? Or do you fit one "
         "model object twice? `fit` returns that same object, so the second fit replaces the first."
     )
     yield Mistake(0, same, name="same-fit-twice")

@@ -71,8 +71,8 @@ def minding_labels(trial: Callable[[type], None]) -> Iterator[None]:
         "row numbers, and `~` makes them −1 and −2. `y == 1` is a mask for both kinds."
     )
     arithmetic = (
-        "Your code is right when `y` holds 0s and 1s, but not Booleans, on which `-` and `+` "
-        "don't work as they do on numbers. `y.astype(float)` converts both kinds."
+        "Your code is right when `y` holds 0s and 1s, but not Booleans. Do you use `-` or `+` on "
+        "them, or store numbers in an array made like `y`? `y.astype(float)` converts both kinds."
     )
     with (
         diagnosed(mask, name="integers-as-mask", when=lambda _: passes(trial, bool)),

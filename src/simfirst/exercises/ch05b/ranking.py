@@ -90,7 +90,8 @@ def _minding_ties(answer: Answer, world: Scored) -> Iterator[None]:
 def _expect_any_scale(trial: Trial, answer: Answer, world: Scored) -> None:
     order = (
         "You are right when scores in the same order are spread out from 0 to 1. Only their order "
-        "should matter, so don't use a fixed grid of thresholds, rounding or a tolerance."
+        "should matter. Do you use fixed thresholds, such as a grid, 0 or 1? Or do you round, or "
+        "allow a tolerance?"
     )
     for score, setting in [
         (300 * world.score - 150, "With scores outside 0 to 1"),
@@ -163,7 +164,10 @@ def check_auc(answer: Answer, rng: Generator) -> Steps:
     _expect_aucs(answer, [wrong_way, lone, perfect])
     _expect_any_scale(_expect_aucs, answer, world)
     whole = replace(tied[1], score=(tied[1].score * 10).astype(int), setting="With integer scores")
-    cut = "You are right when `score` holds floats, but not integers, which can't hold a half."
+    cut = (
+        "You are right when `score` holds floats, but not integers. Do you store halves in an "
+        "array made like `score`?"
+    )
     floats = [replace(whole, score=whole.score * 1.0)]
     with diagnosed(cut, name="integer-scores", when=lambda _: passes(_expect_aucs, answer, floats)):
         _expect_aucs(answer, [whole])
@@ -277,7 +281,7 @@ def check_cheapest_threshold(answer: Answer, rng: Generator) -> Steps:
     yield Earned(0.5, "It treats tied rows alike.")
 
     y, score = np.array([0, 1, 0, 1, 0]), np.array([4, 1, 9, 6, 3])
-    nobody = "You flag somebody, but here it is cheapest to flag nobody. Try `np.inf` too."
+    nobody = "You flag somebody, but here it is cheapest to flag nobody. Do you try `np.inf` too?"
     with diagnosed(nobody, name="never-nobody", when=lambda f: f.cause is Cause.WRONG):
         _expect_cheapest(answer, [Scored(y, score / 10, "With a 0 at the top", (5, 1))])
     _expect_cheapest(answer, [Scored(y, score / 10, "With a 1 at the bottom", (1, 5))])

@@ -43,8 +43,8 @@ def expect_either_coding(trial: Callable[[Array], object], d: Array) -> None:
 def expect_integers_too(trial: Callable[..., object], *integers: Array) -> None:
     """Run `trial` on arrays of integers. After a failure, the same values as floats tell why."""
     cut = (
-        "Your function is right for floats, but not for the same values as integers. An array "
-        "made like one of integers, or copied from it, can't hold decimals."
+        "Your function is right for floats, but not for the same values as integers. Do you store "
+        "decimals in a copy of an argument, or in an array made like one?"
     )
     floats = [array.astype(float) for array in integers]
     with (

@@ -202,7 +202,8 @@ def check_balancing_weights(answer: Answer, rng: Generator) -> Steps:
     expect_integers_too(partial(trial, copies / copies.sum(), d=arms), rows)
     units = (
         "Your weights are right for columns of a size near 1, but not for the same columns in "
-        "other units. Subtract the treated's means and divide by each column's SD first."
+        "other units. Do you first subtract the treated's means, and divide each column by its "
+        "own SD?"
     )
     with (
         diagnosed(units, name="depends-on-units", when=lambda _: passes(trial, truth, X, d)),

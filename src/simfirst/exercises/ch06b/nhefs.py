@@ -198,7 +198,10 @@ def check_plot_balance(answer: Answer, rng: Generator) -> Steps:
 
     table, rows, smds = _altered(rng)
     gappy = table.assign(died_by_1992=table["died_by_1992"].mask(rng.random(len(table)) < 0.4))
-    dropped = "You lose rows that lack only a column which you don't use. Give `dropna` a `subset`."
+    dropped = (
+        "Your figure goes wrong when values are missing from a column that it does not need. Do "
+        "you call `dropna` without a `subset`?"
+    )
     with case("For an altered table in shuffled rows, with more values missing"):
         with diagnosed(dropped, name="drops-too-much", when=lambda _: passes(before, table)):
             drawn, result = before(gappy)
