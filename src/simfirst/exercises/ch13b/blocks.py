@@ -113,8 +113,9 @@ def check_residual_block(answer: Answer, rng: Generator) -> Steps:
     yield Earned(1.5, "Your block is right when it keeps the shape.")
     trial(2, 4, 2)
     with diagnosed(
-        "Your block works when the channels and the size both change, but not when only one of "
-        "them does. Either change needs the 1 by 1 convolution.",
+        "Your block works when the channels and the size both change, but fails here, where "
+        "only one of them does. Does either change alone get the 1 by 1 convolution? Does that "
+        "convolution use `stride`?",
         name="one-change-missed",
         when=lambda failure: failure.error == "RuntimeError",
     ):

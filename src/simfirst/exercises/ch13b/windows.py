@@ -177,8 +177,8 @@ def check_max_pool(answer: Answer, rng: Generator) -> Steps:
     _expect_pooled(answer, rng.integers(256, size=(2, 2, 4, 6), dtype=np.uint8), 2)
     yield Earned(1, "You keep the largest value of each block.")
     with diagnosed(
-        "Your code works only when `size` divides the height and the width. Cut off what is left "
-        "over first.",
+        "Your code works when `size` divides the height and the width, but fails here. Do you "
+        "first cut off what is left over, both rows and columns?",
         name="leftovers-crash",
         when=lambda failure: failure.error in ("ValueError", "IndexError"),
     ):

@@ -94,8 +94,8 @@ def _later_mistakes(
     )
     yield Mistake(
         np.tile(expected[-1], (len(steps), 1)),
-        "All your rows show the last round. `+=` changes an array in place, so a list can end up "
-        "holding one array many times. Store a copy.",
+        "All your rows show the last round. Does your list hold one array many times? `+=` "
+        "changes an array in place. Store a copy.",
         1.5,
         name="one-array-many-times",
     )

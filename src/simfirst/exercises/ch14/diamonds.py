@@ -35,12 +35,14 @@ def _shortfall(scores: str, miss: Array, is_small: Array, twins: Array) -> NotYe
         return NotYet(
             scores,
             diagnosis="You ask hardly more for a stone of 1.5 carats than for the same stone at 1. "
-            "Trees go flat beyond the last weight that they saw: let something else carry the "
-            "trend.",
+            "Do you leave the trend in weight to trees? Trees go flat beyond the last weight "
+            "that they saw.",
             name="flat-beyond-the-data",
         )
     if np.allclose(twins[0], twins[2]):
-        grades = "Your prices do not depend on colour or clarity. Turn the grades into numbers."
+        grades = (
+            "Your prices do not depend on colour or clarity. Does a model get them, as numbers?"
+        )
         return NotYet(scores, diagnosis=grades, name="grades-unused")
     if excess > 0.25:
         return NotYet(
@@ -59,9 +61,9 @@ def _shortfall(scores: str, miss: Array, is_small: Array, twins: Array) -> NotYe
     if np.mean(miss[~is_small] ** 2) <= LARGE_TARGET**2:
         return NotYet(
             scores,
-            diagnosis="Your trend carries over to large stones, but it misses bends among the "
-            "small ones. Would trees find them in its residuals? If you have such trees, do you "
-            "add their predictions to the line's before you undo the log?",
+            diagnosis="Your prices are close enough for large stones, but not for small ones. A "
+            "line misses bends: do you fit trees to its residuals? If so, do you add their "
+            "predictions to the line's before you undo the log?",
             name="bends-missed",
         )
     return NotYet(

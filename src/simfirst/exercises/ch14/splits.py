@@ -82,7 +82,7 @@ def _not_the_best(X: Array, y: Array, min_leaf: int, j: int, threshold: float, s
     if np.sum(column <= threshold) in (1, len(y) - 1):
         return NotYet(
             seen,
-            diagnosis="You return a split at the very end of a column, whatever its loss. Do you "
+            diagnosis="You return a split at the very end of a column. Do you "
             "update the lowest loss so far, and is your `return` after both loops?",
             name="first-or-last-split",
         )
@@ -178,8 +178,8 @@ def check_best_split(answer: Answer, rng: Generator) -> Steps:
             expect_no_split(answer(*arguments))
     X, y = chequerboard()
     with diagnosed(
-        "You give up when no split helps. Return the best allowed split even if it lowers the "
-        "loss by nothing.",
+        "Your code is right when a split helps, but not when none does. Do you give up there? "
+        "Return the best allowed split even if it lowers the loss by nothing.",
         name="needs-a-gain",
         when=lambda _: passes(_expect_best, answer, X, y + X[:, 0]),
     ):

@@ -219,7 +219,8 @@ def check_grow_tree(answer: Answer, rng: Generator) -> Steps:
     # Any other search would put the outlier on a side of its own.
     expect_tree(X, y + 200 * (X[:, 1] == X[:, 1].max()), 1, _fussy)
     with diagnosed(
-        "Your code goes on when `find_split` returns a feature of `None`. That node is a leaf.",
+        "Your code raises an error when `find_split` returns a feature of `None`. Do you stop "
+        "there? That node is a leaf.",
         name="none-not-handled",
         when=lambda failure: failure.cause is Cause.RAISED,
     ):

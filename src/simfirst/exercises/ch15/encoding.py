@@ -163,8 +163,8 @@ def check_encode(answer: Answer, rng: Generator) -> Steps:
         if not np.all(np.abs(seen) < 1000):
             raise NotYet(
                 "Your `numbers` are huge or undefined.",
-                diagnosis="A column that is constant in training has an SD of 0, and you divide by "
-                "it, or by something very near it. Divide by 1 there.",
+                diagnosis="A column that is constant in training has an SD of 0. Do you divide by "
+                "it, or by something very near it? Divide by 1 there.",
                 name="divides-by-zero",
                 credit=0.5,
             )

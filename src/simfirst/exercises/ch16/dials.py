@@ -93,7 +93,7 @@ def _mean_mistakes(formula: Formula, X: Array, fixed: dict[int, Any]) -> Iterato
     for row in (X.mean(axis=0), np.median(X, axis=0)):
         typical = "You predict for one typical row. Predict for every row of `X`, then average."
         yield Mistake(mean(row[None], fixed), typical, name="typical-row")
-    zeros = "You set the other features to zero. Leave them as observed."
+    zeros = "That is the result with the other features set to zero. Do you keep them as observed?"
     yield Mistake(mean(0 * X, fixed), zeros, name="others-zeroed")
     curves = _with(formula, X, fixed)
     middle = "That is the median of the predictions, not the mean."

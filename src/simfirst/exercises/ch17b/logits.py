@@ -46,7 +46,7 @@ def _loss_mistakes(logits: Array, tokens: Array, truth: float) -> Iterator[Mista
     yield Mistake(truth / np.log(2), "That is in bits. Use natural logs.", name="bits")
     text = "Softmax is applied twice. `cross_entropy` takes logits, not probabilities."
     yield Mistake(cross_entropy(softmax(guesses, axis=2), labels), text, name="softmax-twice")
-    text = "Your softmax runs over the positions. It should run over the vocabulary, on axis 2."
+    text = "Does your softmax run over the positions? It should run over the vocabulary, on axis 2."
     for table in (log_softmax(guesses, axis=1), log_softmax(logits, axis=1)[:, :-1]):
         picked = np.take_along_axis(table, labels[..., None], axis=2)
         yield Mistake(-picked.mean(), text, name="softmax-axis")
@@ -153,7 +153,10 @@ def check_nucleus(answer: Answer, rng: Generator) -> Steps:
     with case("With `top_p` of 1", otherwise="What if rounding leaves the total just below 1?"):
         for size in range(5, 35):
             trial(rng.normal(size=size), 1.0, size, top_p=1.0)
-    text = "Your softmax overflows. Subtract the largest value before `exp`, or use SciPy's."
+    text = (
+        "Your result goes wrong when 40 is added to every logit. Does `exp` overflow? Subtract "
+        "the largest value just before it, or use SciPy's softmax."
+    )
     with (
         case("With large logits"),
         diagnosed(text, name="overflow", when=lambda _: passes(trial, logits / 10, 0.05, 2)),

@@ -168,8 +168,8 @@ def check_best_by_luck(answer: Answer, rng: Generator) -> Steps:
         with (
             case(picture=histogram(seen, "best t in a resample", expected=expected)),
             diagnosed(
-                "The returns and the factors that you pass to `fit` are from different months. "
-                "Draw one array of row numbers, and use it for both tables.",
+                "The returns and the factors that you pass to `fit` do not repeat the same rows. "
+                "Are they from different months? Use one array of row numbers for both tables.",
                 name="months-torn-apart",
                 when=funds.are_torn_apart,
             ),

@@ -162,7 +162,8 @@ def check_group_thresholds(answer: Answer, rng: Generator) -> Steps:
         trial(tied, 0.25)
     gapped = [np.repeat([1, rng.integers(2, 4)], 32)] * 2
     with diagnosed(
-        "You skip the thresholds that nobody scored. Try every whole number from 1 to 11.",
+        "Your function is right when every score occurs, but not when some are missing. Do you "
+        "skip the thresholds that nobody scored? Try every whole number from 1 to 11.",
         name="observed-scores-only",
         when=lambda _: passes(trial, [np.append(pool, range(1, 11)) for pool in gapped], 0.125),
     ):

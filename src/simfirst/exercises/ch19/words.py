@@ -170,7 +170,8 @@ def _expect_ties(answer: Answer, rng: Generator) -> None:
             when=lambda f: is_zero(f) and not f.suspects and passes(_expect_middling, answer, rng),
         ),
         diagnosed(
-            "Your p-value is right only for lists of equal length. Split at the length of X.",
+            "Your p-value is right for lists of equal length, but not for these. Do you split "
+            "each shuffle at the length of X?",
             name="dealt-in-halves",
             when=lambda failure: is_zero(failure) and works_on_equal_lists(),
         ),

@@ -118,9 +118,9 @@ def _expect_no_trees_in_sample(
             raise NotYet(
                 "Your estimate stays exactly the same when the rows are reordered and the columns "
                 "stretched, which would change any folds.",
-                diagnosis="Your trees predict the rows that they were fitted to. They absorb part "
-                "of those rows' noise, which your standard error knows nothing of. Cross-fit both "
-                "models.",
+                diagnosis="Do your trees predict the rows that they were fitted to? Then they "
+                "absorb part of those rows' noise, which your standard error knows nothing of. "
+                "Cross-fit both models.",
                 name="not-cross-fitted",
             )
 
