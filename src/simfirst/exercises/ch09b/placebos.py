@@ -32,7 +32,10 @@ def _planted_fit(earlier: Array, W: Array, treated: int) -> Callable[[Any, Any],
         target, donors = as_floats(target, "`target`"), as_floats(donors, "`donors`")
         seen = f"You give `fit` arrays of shapes `{target.shape}` and `{donors.shape}`."
         if target.ndim == 1 and len(target) > n_before:
-            later = "You fit the weights to treated periods too, which hides the effect."
+            later = (
+                "Your target is longer than `n_before`. Do you fit to treated periods too, which "
+                "hides the effect? Or do you take a row of `Y`, where a unit is a column?"
+            )
             raise NotYet(seen, diagnosis=later, name="fitted-to-later-periods")
         if target.shape != (n_before,) or donors.ndim != 2 or len(donors) != n_before:
             raise NotYet(seen, otherwise="Does each have a row for every earlier period?")

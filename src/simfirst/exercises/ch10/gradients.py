@@ -220,8 +220,8 @@ def _descend(answer: Answer, world: World, rate: float, n_steps: int) -> Array:
             when=runs_on_tensors,
         ),
         diagnosed(
-            "The weights that you give to the model don't track gradients. `.grad` is filled only "
-            "for a tensor that was created with `requires_grad=True`.",
+            "No gradient is tracked when you run the model. Do you give it weights that were "
+            "created with `requires_grad=True`? Do you run it outside `torch.no_grad()`?",
             name="weights-untracked",
             when=stops(*errors, runs=1, tracked_runs=0),
         ),

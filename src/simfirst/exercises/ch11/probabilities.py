@@ -253,9 +253,9 @@ def check_cross_entropy(answer: Answer, rng: Generator) -> Steps:
         _expect_loss(answer, z + _levels(rng), y, rtol=5e-3)
     gaps = (y[:, None] == np.arange(3)) * rng.uniform(800, 3000, size=(6, 1))
     with diagnosed(
-        "Your code fails when the true class scores a thousand or so below the others. Such a "
-        "probability rounds to 0, and adding a small number or clipping only hides that. Work out "
-        "its logarithm from the scores, without forming the probability.",
+        "Your code fails when the true class scores a thousand or so below the others. Do you "
+        "form its probability, which rounds to 0? Clipping or adding a small number only hides "
+        "that: work out the log from the scores. Or is a row's shift not its maximum?",
         name="probability-underflows",
         when=lambda _: passes(_expect_loss, answer, z - gaps / 1000, y, 1e-3),
     ):

@@ -168,8 +168,8 @@ def check_fit_prices(answer: Answer, rng: Generator) -> Steps:
     # If training saw exactly centred columns, even the share of a one-hot grade stands out.
     centre = trained["offset"] or RAW
     with diagnosed(
-        "Your network is trained on centred inputs, but `predict` gives it ones that are far from "
-        "zero. Scale them in the same way.",
+        "`predict` gives your network inputs that are further from zero than in training. Do you "
+        "scale them in the same way, and take the same logs?",
         name="predict-does-not-scale",
         when=lambda _: (
             (priced["offset"] or 0) > (SHARE if centre < 0.01 else max(CODED, 4 * centre))

@@ -128,7 +128,7 @@ def check_scaled_datasets(answer: Answer, rng: Generator) -> Steps:
                 if (dtype := np.asarray(values).dtype) != np.float32:
                     raise NotYet(
                         f"An item's `{part}` is `{dtype}`.",
-                        diagnosis="Your tensors are not `float32`, as a layer's weights are.",
+                        diagnosis="Both `x` and `y` must be `float32`, as a layer's weights are.",
                         name="not-float32",
                     )
     yield Earned(1, "They serve float32 rows, each with its outcome.")
