@@ -820,3 +820,10 @@ def pension_by_the_last_coefficient(pension):
 @wrong("pension_effect", "`participates`, and leave", score=0, mistake="mediator")
 def pension_given_income_and_participation(pension):
     return eligibility(pension, "income + participates")
+
+
+@wrong("adjusted_difference", score=2)
+def difference_paired_by_sorting(y, d, group):
+    labels, sizes = np.unique(group, return_counts=True)
+    gaps = [y[(group == g) & (d == 1)].mean() - y[(group == g) & (d == 0)].mean() for g in labels]
+    return np.average(np.sort(gaps), weights=np.sort(sizes)[::-1])

@@ -38,7 +38,8 @@ def _study(rng: Generator, k: int, *, whole: bool = False) -> _Study:
     """The noise averages zero in every cell, so the effects are exact."""
     step = np.arange(k)
     counts = np.column_stack([3 + 8 * step[::-1], 2 + 3 * step]) + rng.integers(2, size=(k, 2))
-    effects, baselines = 1 + 2 * step + rng.random(k), 5 * step + rng.random(k)
+    rank = np.roll(step, k // 4)  # Or sorting the effects and the sizes would pair them rightly.
+    effects, baselines = 1 + 2 * rank + rng.random(k), 5 * step + rng.random(k)
     effects, baselines = (values.round(0 if whole else 2) for values in (effects, baselines))
     rows = []
     for (g, dose), size in np.ndenumerate(counts):

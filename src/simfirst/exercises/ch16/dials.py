@@ -53,7 +53,7 @@ def _curve_mistakes(
     same = "All your changes are 0. Do you predict one table twice? `changed = X` makes no copy."
     yield Mistake(0, same, name="no-change")
     if len(X) == len(grid):
-        turned = "Your result is transposed. Each row of `X` needs a row of the result."
+        turned = "Your result here is transposed. Each row of `X` needs a row of the result."
         yield Mistake((curves - own).T, turned, 1, name="transposed")
         along = "You subtract the rows' own predictions along the grid. Give them shape `(n, 1)`."
         yield Mistake(curves - own.T, along, 1, name="broadcast-along-grid")
