@@ -52,9 +52,7 @@ _STEPS = {
     "a square": "{0} ** 2",
     "a minus sign": "-{0}",
     "a transpose": "{0}.T",
-    "a sort": "__import__('numpy').sort({0})",
     "a mean": "{0}.mean()",
-    "centring": "{0} - {0}.mean(axis=0)",
     "a factor": "2 * {0}",
     "a divisor": "{0} / 2",
     "a complement": "1 - {0}",
@@ -65,6 +63,8 @@ _STEPS = {
     "a conversion to decimals": "{0}.astype(float)",
     "an axis": "{0}[:, None]",
 }
+# On a part of a formula, these would more often hide a slip than mend it.
+_STEPS_FOR_DATA = {"a sort": "__import__('numpy').sort({0})", "centring": "{0} - {0}.mean(axis=0)"}
 
 Edits = Iterator[tuple[Any, str]]  # What to put in a node's place, and what to tell the student.
 
@@ -313,7 +313,9 @@ def _missing_steps(node: Any, parent: Any, names: list[str]) -> Edits:
     is_operand = isinstance(node, ast.Name | ast.BinOp | ast.Call | ast.Subscript)
     is_whole = isinstance(parent, wholes) and node is not getattr(parent, "func", None)
     if is_operand and (is_whole or getattr(parent, "attr", "") in ("max", "mean", "sum")):
-        for step, template in _STEPS.items():
+        for step, template in (
+            _STEPS | (_STEPS_FOR_DATA if isinstance(node, ast.Name) else {})
+        ).items():
             yield _around(node, template), f"Look at {_quoted(node)}: is {step} missing?"
 
 
