@@ -793,7 +793,7 @@ def means_of_draws_up_to_n(rng, n, n_sims):
     return rng.uniform(0, n, (n_sims, n)).mean(axis=1)
 
 
-@wrong("sample_sds", "all the samples together", score=0, mistake="overcorrected")
+@wrong("sample_sds", "all the samples together", score=0, mistake="one-centre")
 def sds_about_the_mean_of_all_the_samples(rng, n, n_sims):
     x = rng.random((n_sims, n))
     return np.sqrt(np.sum((x - x.mean()) ** 2, axis=1) / (n - 1))
@@ -999,3 +999,26 @@ sizes_one_sided = wrong_sizes("one-sided", lambda sd: (1.645 * sd / 400) ** 2)
 sizes_with_z_squared = wrong_sizes("only-z-squared", lambda sd: 1.96**2 * sd / 400)
 sizes_over_400 = wrong_sizes("margin-not-squared", lambda sd: (1.96 * sd) ** 2 / 400)
 sizes_from_variances = wrong_sizes("variance-for-sd", lambda sd: (1.96 * sd**2 / 400) ** 2)
+
+
+@wrong("survey", score=0, mistake="one-survey")
+def survey_summarised_after_the_loop(population, statistic, rng, n, n_sims):
+    for _ in range(n_sims):
+        sample = rng.choice(population, n, replace=False)
+    return [statistic(sample)]
+
+
+@wrong("survey", score=0, mistake="first-members")
+def survey_of_n_positions(population, statistic, rng, n, n_sims):
+    return [statistic(population[rng.permutation(n)]) for _ in range(n_sims)]
+
+
+@wrong("stones_needed", score=0, mistake="one-too-many")
+def sizes_rounded_up_twice(diamonds):
+    return np.ceil((1.96 * price_sds(diamonds) / 400) ** 2) + 1
+
+
+@wrong("stones_needed", score=0, mistake="other-cut")
+def sizes_of_the_first_two_cuts(diamonds):
+    sds = diamonds.groupby("cut", observed=True)["price"].std()
+    return np.ceil((1.96 * sds[["Fair", "Good"]].to_numpy() / 400) ** 2)

@@ -58,9 +58,8 @@ def _square_mistakes(n: int) -> Iterator[Mistake]:
     yield Mistake(VARIANCE / (n - 1), outside, name="divisor-outside-root")
     yield Mistake(
         VARIANCE * n / (n - 1),
-        "The squares of your SDs are n/(n − 1) times too large. Do you measure from 0.5, or from "
-        "the mean of all the samples together, where each sample's own mean belongs? Or do you "
-        "correct for n − 1 outside the root?",
+        "The squares of your SDs are n/(n − 1) times too large. Do you correct for n − 1 "
+        "outside the root?",
         name="overcorrected",
     )
 
@@ -135,11 +134,23 @@ def _expect_sds(answer: Answer, rng: Generator, n: int, n_sims: int) -> None:
     def pair_square() -> float:
         return float(np.mean(simulate(answer, rng, 2, 4000) ** 2))
 
-    with diagnosed(
-        "Your results are about the right size for n = 5, but √2 times too large for n = 2. Do you "
-        "add up absolute deviations? Square them, and take the root last.",
-        name="absolute-deviations",
-        when=is_absolute,
+    def has_one_centre(failure: NotYet) -> bool:
+        """Two draws have an SD of at most 0.71 about 0.5. An overcorrected SD reaches 1."""
+        is_too_large = any(mistake.name == "overcorrected" for mistake in failure.suspects)
+        return is_too_large and simulate(answer, rng, 2, 4000).max() < 0.75
+
+    centre = (
+        "Your SDs are as large as if all were measured from one centre. Do you use 0.5, or the "
+        "mean of all the samples together? Each sample needs its own mean."
+    )
+    with (
+        diagnosed(centre, name="one-centre", when=has_one_centre),
+        diagnosed(
+            "Your results are about the right size for n = 5, but √2 times too large for n = 2. "
+            "Do you add up absolute deviations? Square them, and take the root last.",
+            name="absolute-deviations",
+            when=is_absolute,
+        ),
     ):
         _judge_sds(sds, n, rng)
 

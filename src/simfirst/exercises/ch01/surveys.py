@@ -50,10 +50,16 @@ def _samples(answer: Answer, population: Array, rng: Generator, n: int, n_sims: 
         return _fingerprint(sample)
 
     hint = "Return one value of the statistic for each survey."
-    with diagnosed(
-        "Call `statistic` on one survey's sample at a time, which holds `n` members.",
-        name="sample-shape",
-        when=lambda failure: failure.cause is Cause.RAISED and seen and seen[-1].shape != (n,),
+    once = (
+        "You call `statistic` only once. Is that line after your loop, or the `return` inside it?"
+    )
+    with (
+        diagnosed(
+            "Call `statistic` on one survey's sample at a time, which holds `n` members.",
+            name="sample-shape",
+            when=lambda failure: failure.cause is Cause.RAISED and seen and seen[-1].shape != (n,),
+        ),
+        diagnosed(once, name="one-survey", when=lambda f: f.cause is Cause.FORM and len(seen) == 1),
     ):
         results = answer.array(population, statistic, rng, n, n_sims, shape=(n_sims,), hint=hint)
     if len(seen) < n_sims:
@@ -142,7 +148,17 @@ def check_survey(answer: Answer, rng: Generator) -> Steps:
         with case(f"With {n} of {size} integers"):
             _samples(answer, prices(size), rng, n, n_sims)
     population = prices(6) / 100
-    _expect_every_set(_samples(answer, population, rng, 3, 600))
+    samples, many = _samples(answer, population, rng, 3, 600), np.arange(100.0, 140)
+    with diagnosed(
+        "You only ever pick the first `n` members. Do you shuffle `n` positions, or cut before you "
+        "shuffle? Draw from the whole population.",
+        name="first-members",
+        when=lambda _: (
+            np.isin(samples, population[:3]).all()
+            and np.isin(_samples(answer, many, rng, 9, 3), many[:9]).all()
+        ),
+    ):
+        _expect_every_set(samples)
     _expect_equal_values_apart(answer, rng)
     yield Earned(1.5, "Every survey is a fresh, fair sample without replacement.")
     expect_uses_rng(lambda g: np.sort(_samples(answer, population, g, 3, 10)), rng)
