@@ -1063,3 +1063,43 @@ def clusters_judged_as_they_arrive(x, groups, statistic, rng, n_boot):
             parts.append(x[groups == label])
             values.append(statistic(np.concatenate(parts)))
     return np.std(values)
+
+
+@wrong("resample_rows", score=1, mistake="row-for-each-cell")
+def rows_as_many_as_cells(x, rng):
+    return x[rng.integers(len(x), size=x.size)]
+
+
+@wrong("bootstrap_ci", score=0, mistake="narrowed-by-root-n")
+def ci_over_root_n(x, statistic, rng, n_boot, level):
+    values = replicates(x, statistic, rng, n_boot)
+    ends = np.quantile(values, [(1 - level) / 2, (1 + level) / 2])
+    return values.mean() + (ends - values.mean()) / np.sqrt(len(x))
+
+
+@wrong("rejection_rate", score=0, mistake="last-world-only")
+def rate_compared_after_the_loop(draw, test, alpha, rng, n_sims):
+    for _ in range(n_sims):
+        p = test(*draw(rng), rng)
+    return (p <= alpha) / n_sims
+
+
+def rise_and_shuffles(claims, rng):
+    weeks, after = michigan(claims)[["weeks_on_benefit", "after_change"]].to_numpy().T
+    periods = weeks[after == 1], weeks[after == 0]
+    means = [rng.choice(period, (5000, len(period))).mean(axis=1) for period in periods]
+    shuffled = rng.permuted(np.tile(weeks, (3000, 1)), axis=1)
+    gaps = shuffled[:, after == 1].mean(axis=1) - shuffled[:, after == 0].mean(axis=1)
+    return mean_gap(*periods), np.quantile(means[0] - means[1], [0.025, 0.975]), gaps
+
+
+@wrong("benefit_rise", score=0, mistake="less-extreme-counted")
+def rise_with_the_comparison_reversed(claims, rng):
+    rise, ends, gaps = rise_and_shuffles(claims, rng)
+    return rise, *ends, np.mean(abs(gaps) <= abs(rise))
+
+
+@wrong("benefit_rise", score=0, mistake="no-width")
+def rise_without_replacement(claims, rng):
+    rise, _, gaps = rise_and_shuffles(claims, rng)
+    return rise, rise, rise, np.mean(abs(gaps) >= abs(rise))

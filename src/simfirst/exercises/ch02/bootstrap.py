@@ -47,7 +47,10 @@ def check_resample_rows(answer: Answer, rng: Generator) -> Steps:
         if (counts.max(axis=1) == len(x)).all():
             one = "Each of your resamples repeats a single row. Draw afresh for every place in it."
             raise NotYet(one, name="one-row-repeated")
-        expect_fair_resamples(counts)
+        cells = "You draw as many rows as the table has cells. Do you use `x.size` for `len(x)`?"
+        is_by_cell = x.ndim > 1 and (counts.sum(axis=1) == x.size).all()
+        with diagnosed(cells, name="row-for-each-cell", when=lambda _: is_by_cell):
+            expect_fair_resamples(counts)
 
     judge(skewed(rng, 12), 300)
     judge(whole_numbers(rng, 40), 60)

@@ -95,6 +95,12 @@ def _interval_mistakes(ends: Array, seen: Bootstrap, tail: float, near: float) -
         near,
         name="shares-as-percentages",
     )
+    is_shrunk = any(
+        _are_quantiles(centre + (ends - centre) * np.sqrt(len(seen.data)), values, tail, 1 - tail)
+        for centre in (values.mean(), seen.estimate)
+    )
+    shrunk = "Your interval is √n times too narrow. The resamples' spread allows for n already."
+    yield Mistake(is_shrunk, shrunk, name="narrowed-by-root-n")
     nearest = (np.ceil(100 * tail - 1.001) / 100, np.floor(100 * tail + 1.001) / 100)
     rounded = "Your tails are whole percentages, next to the right one. Do you round the share?"
     yield Mistake(any(at(cut, 1 - cut) for cut in nearest), rounded, name="whole-percentages")

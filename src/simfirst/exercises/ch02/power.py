@@ -15,8 +15,10 @@ from simfirst.checks import (
     NotYet,
     Routine,
     Steps,
+    diagnosed,
     expect_close,
     expect_uses_rng,
+    passes,
 )
 from simfirst.exercises.ch02 import chapter
 
@@ -50,6 +52,14 @@ def _rate_mistakes(p: Array, alpha: float) -> Iterator[Mistake]:
     yield Mistake(p[p <= alpha].sum() / len(p), summed, name="p-values-added")
 
 
+def _expect_only_the_last(answer: Answer, rng: Generator) -> None:
+    def rate(*p_values: float) -> float:
+        worlds = iter([(np.full(5, p), np.full(8, -p)) for p in p_values])
+        return answer.number(lambda rng: next(worlds), lambda a, b, rng: float(a[0]), 0.3, rng, 4)
+
+    expect_close([rate(0.01, 0.01, 0.01, 0.9), rate(0.9, 0.9, 0.9, 0.01)], [0, 1 / 4])
+
+
 @chapter.exercise(points=2, banned=(POWER,))
 def check_rejection_rate(answer: Answer, rng: Generator) -> Steps:
     # Each world carries its own p-value, a multiple of 1/20 that sometimes equals alpha.
@@ -76,13 +86,19 @@ def check_rejection_rate(answer: Answer, rng: Generator) -> Steps:
                 "simulation needs one fresh pair of groups, from one call.",
                 name="draw-count",
             )
-        expect_close(
-            seen,
-            np.searchsorted(np.sort(planted), alpha + 0.01) / n_sims,
-            f"Over {n_sims} worlds, with `alpha` = {alpha}",
-            mistakes=_rate_mistakes(np.array(planted), alpha),
-            otherwise="Do you call `test` on each pair, and count the p-values up to `alpha`?",
-        )
+        with diagnosed(
+            "Only your last world counts. Is the comparison after your loop, or the count set to 0 "
+            "inside it?",
+            name="last-world-only",
+            when=lambda _: passes(_expect_only_the_last, answer, rng),
+        ):
+            expect_close(
+                seen,
+                np.searchsorted(np.sort(planted), alpha + 0.01) / n_sims,
+                f"Over {n_sims} worlds, with `alpha` = {alpha}",
+                mistakes=_rate_mistakes(np.array(planted), alpha),
+                otherwise="Do you call `test` on each pair, and count the p-values up to `alpha`?",
+            )
     yield Earned(1.5, "You count how often the test rejects.")
 
     def numbers_drawn_by(function: str, generator: Generator) -> list[float]:
