@@ -873,3 +873,25 @@ def logs_twice(card):
     return smf.ols(f, d).fit().params["education"], smf.ols(f + " + iq", d).fit().params[
         "education"
     ]
+
+
+@wrong("partial_out", score=0, mistake="long-coefficients")
+def partial_out_by_the_long_fit(y, d, W):
+    b = np.linalg.lstsq(np.column_stack([W, d]), y)[0]
+    return _with_slope(y - W @ b[:-1], _rest(d, W))
+
+
+def _schooling_with(card, terms="", added=" + iq"):
+    short = "log_wage ~ education + experience + I(experience**2) + black + south + urban" + terms
+    men = card.dropna(subset="iq")
+    return [smf.ols(formula, men).fit().params["education"] for formula in (short, short + added)]
+
+
+@wrong("schooling_and_iq", score=0, mistake="iq-never-added")
+def iq_in_neither_fit(card):
+    return _schooling_with(card, added="")
+
+
+@wrong("schooling_and_iq", "`urban`", score=0, mistake="control-missing")
+def iq_without_urban(card):
+    return _schooling_with(card, " - urban")

@@ -138,6 +138,9 @@ def _remainder_mistakes(column: Array, other: Array, W: Array, long: Array) -> I
         whole = "You leave the constant out. Regress on all the columns of `W`."
         yield Mistake(OLS(column, W[:, 1:]).fit().resid, whole, name="constant-dropped")
     yield Mistake(long, "Regress on `W` alone, without `d`.", name="long-residuals")
+    joint = OLS(column, np.column_stack([W, other])).fit().params[:-1]
+    together = "Your coefficients of `W` come from a fit with both `y` and `d`. Use `W` alone."
+    yield Mistake(column - W @ joint, together, name="long-coefficients")
 
 
 def _slope_mistakes(
