@@ -802,3 +802,16 @@ def premium_from_two_fits(wages):
 def premium_without_the_logarithm(wages):
     m, i, _ = premiums(wages.assign(wage=np.exp(wages["wage"])))
     return percent(m, m + i)
+
+
+@wrong("marriage_premium", score=0, mistake="interaction-subtracted")
+def premium_minus_the_interaction(wages):
+    m, i, _ = premiums(wages)
+    return percent(m, m - i)
+
+
+@wrong("marriage_premium", score=0, mistake="no-female")
+def premium_without_female_itself(wages):
+    terms = "married + married:female + education + experience + tenure + region" + SQUARES
+    b = smf.ols(f"np.log(wage) ~ {terms}", wages).fit().params
+    return percent(b["married"], b["married"] + b["married:female"])
