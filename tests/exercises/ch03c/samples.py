@@ -764,3 +764,21 @@ star_plain_gap = wrong("star_table", "plain", 1, mistake="plain-difference")(
 star_by_position = wrong("star_table", "by its name", 1, mistake="coefficient-by-position")(
     lambda star: star_rows(two_arms(star), by_position)
 )
+
+
+def last_row_apart(n, rng):
+    return np.append(rng.permutation(n - n % 2) % 2, rng.integers(2, size=n % 2))
+
+
+coin_for_the_last_row = bad_lottery("odd one", 0.5, "odd-row-fixed", last_row_apart)
+
+
+@wrong("star_table", score=1, mistake="variance-for-se")
+def star_with_variances(star):
+    return star_rows(two_arms(star), demeaned).eval("se = se**2")
+
+
+@wrong("star_table", score=1, mistake="aides-in-control-mean")
+def star_with_aides_in_the_mean(star):
+    means = each_row(lambda used: used["y"][used["small"] == 0].mean())
+    return star_rows(two_arms(star), demeaned).assign(control_mean=means(star))

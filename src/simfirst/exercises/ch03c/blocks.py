@@ -94,7 +94,8 @@ def _expect_fair(block: Array, drawn: Array) -> None:
             raise NotYet(
                 f"In a block of {rows.shape[1]}, you treat {rows[0].sum():g} every time.",
                 diagnosis="You always round an odd block the same way, so its rows do not have a "
-                "chance of one half. Let a coin decide.",
+                "chance of one half. Let a coin decide, but not `rng.integers(0, 1)`, which is "
+                "always 0.",
                 name="odd-block-rounded",
             )
     row = np.argmax(abs(drawn.mean(axis=0) - 0.5))
@@ -109,7 +110,16 @@ def _expect_fair(block: Array, drawn: Array) -> None:
     what = f"The share of lotteries that put rows {i} and {j} in the same arm"
     pattern = "Within a block, some choices of rows are more likely than others. Shuffle them all."
     linked = "The lotteries of two blocks are related. Give each its own shuffle and its own coin."
+    odd = (
+        "In an odd block, the same row always gets a coin of its own, and the rest are halved. Any "
+        "row should be able to be the odd one: shuffle the block first."
+    )
+    third = is_within[i] & (abs(together[i] - 0.5) < 0.2)
+    is_set_aside = (
+        together[i, j] == 0 and is_within[i, j] and is_within[i].sum() == 3 and third.any()
+    )
     with (
+        diagnosed(odd, name="odd-row-fixed", when=lambda _: is_set_aside),
         diagnosed(pattern, name="pattern-in-block", when=lambda _: is_within[i, j]),
         diagnosed(linked, name="blocks-linked", when=lambda _: not is_within[i, j]),
     ):
