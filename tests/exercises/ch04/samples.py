@@ -316,7 +316,7 @@ def folds_rounded_up(n, k, rng):
     return [(np.delete(np.arange(n), test), test) for test in tests]
 
 
-@wrong("kfold", "With n = ", score=0, mistake="uneven-folds")
+@wrong("kfold", "With n = ", score=0, mistake="sizes-by-chance")
 def folds_by_independent_labels(n, k, rng):
     labels = rng.integers(k, size=n)
     return [(np.flatnonzero(labels != i), np.flatnonzero(labels == i)) for i in range(k)]
@@ -1030,3 +1030,20 @@ def contest_with_the_training_variance(card):
 @wrong("wage_contest", score=0, mistake="fitted-to-everyone")
 def contest_fitted_to_the_others(card):
     return _contest(card.query("id % 25 != 0"), card.query("id % 25 != 0"))
+
+
+@wrong("winners_curse", score=0, mistake="noise-as-mean")
+def curse_with_noise_as_the_mean(skills, noise, rng, n_sims):
+    public = skills + rng.normal(noise, size=(n_sims, len(skills)))
+    return public.max(axis=1), skills[public.argmax(axis=1)] + rng.normal(noise, size=n_sims)
+
+
+@wrong("wage_contest", score=0, mistake="r-squared")
+def contest_by_score(card):
+    variance = card.query("id % 25 != 0")["log_wage"].var(ddof=0)
+    return 1 - np.array(_by_formulas(card)) / variance
+
+
+@wrong("wage_contest", score=0, mistake="not-squared")
+def contest_by_mean_misses(card):
+    return _by_formulas(card, error=np.mean)

@@ -101,6 +101,11 @@ def _public_mistakes(skills: Array, noise: float) -> Iterator[Mistake]:
         "won, and not a skill or a new draw?",
         name="public-score-redrawn",
     )
+    shifted = (
+        "Your winner scores as if the noise had mean `noise` and SD 1. The first argument of "
+        "`rng.normal` is the mean, and the second the SD."
+    )
+    yield Mistake(best(skills, 1) + noise, shifted, name="noise-as-mean")
 
 
 def _expect_public(public: Array, winner: _Winner) -> None:

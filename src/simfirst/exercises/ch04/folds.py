@@ -153,9 +153,15 @@ def _expect_even(sizes: list[int]) -> None:
     if sizes[0] == sizes[-2] == sum(sizes) // len(sizes):
         share = "One fold takes all the rows that are left over. Give them to different folds."
         raise NotYet(seen, diagnosis=share, name="left-over-in-one-fold")
-    chance = "Does each row draw its own fold, as with `rng.integers`, which leaves the sizes to "
-    chance += "chance? Or do you round one size up, and use it for every fold?"
-    raise NotYet(f"{seen} {chance}", name="uneven-folds")
+    rounded = "Do you round one size up, and use it for every fold?"
+    raise NotYet(seen, name="uneven-folds", diagnosis=f"Your folds are uneven. {rounded}")
+
+
+def _sizes_vary(answer: Answer, rng: Generator, failure: NotYet) -> bool:
+    if not any(mistake.name == "uneven-folds" for mistake in failure.suspects):
+        return False
+    results = answer.each([(60, 4, rng)] * 12)
+    return len({max(len(test) for _, test in _pairs(result, 60, 4)) for result in results}) > 1
 
 
 def _grouping(result: Any, n: int, k: int) -> Grouping:
@@ -259,8 +265,14 @@ def _expect_mixed(answer: Answer, rng: Generator) -> None:
 
 @chapter.exercise(points=4, banned=[MODEL_SELECTION])
 def check_kfold(answer: Answer, rng: Generator) -> Steps:
-    for size in EVEN:
-        _groupings(answer, [size], rng)
+    with diagnosed(
+        "The sizes of your folds change from call to call. Does each row draw its own fold, as "
+        "with `rng.integers`? Fix the sizes, and leave only the order of the rows to chance.",
+        name="sizes-by-chance",
+        when=lambda failure: _sizes_vary(answer, rng, failure),
+    ):
+        for size in EVEN:
+            _groupings(answer, [size], rng)
     yield Earned(1, "When k divides n, each row is tested once and trained on in the other turns.")
     with diagnosed(
         "Your code runs with 15 rows in 5 folds, but not with 13. Do you use `np.split`, "
