@@ -1092,3 +1092,42 @@ def products_with_raw_test_rows(prostate):
         return pd.concat([by_training_rows(table, train)[train], table[~train]]).loc[table.index]
 
     return product_errors(prostate, scale)
+
+
+@wrong("fit_standardised", score=0, mistake="converted-as-data")
+def slopes_converted_like_columns(fit, X, y, lam):
+    c, d = fit(stats.zscore(X), y, lam)
+    return c, d * X.std(axis=0) + X.mean(axis=0)
+
+
+@wrong("fit_standardised", score=1, mistake="last-correction-only")
+def intercept_overwritten_in_a_loop(fit, X, y, lam):
+    c, d = fit(stats.zscore(X), y, lam)
+    b = d / X.std(axis=0)
+    return c - b[-1] * X[:, -1].mean(), b
+
+
+@wrong("choose_lam", score=1.5, mistake="spread-across-prices")
+def choice_by_the_spread_of_the_means(fit, X, y, lams, folds):
+    errors = fold_errors(fit, X, y, lams, folds)
+    means = errors.mean(axis=1)
+    return errors, lams[means <= means.min() + means.std(ddof=1) / np.sqrt(len(folds))].max()
+
+
+def product_misses(prostate):
+    eight, y = prostate.drop(columns=["lpsa", "train"]).to_numpy(), prostate["lpsa"].to_numpy()
+    X = np.column_stack([eight, *(a * b for a, b in itertools.combinations(eight.T, 2))])
+    train = prostate["train"].to_numpy() == 1
+    Z = (X - X[train].mean(axis=0)) / X[train].std(axis=0)
+    fits = (model.fit(Z[train], y[train]) for model in (LinearRegression(), Lasso(alpha=0.1)))
+    return np.array([y[~train] - fit.predict(Z[~train]) for fit in fits])
+
+
+@wrong("prostate_products", score=0, mistake="squared-last")
+def products_averaged_before_squaring(prostate):
+    return product_misses(prostate).mean(axis=1) ** 2
+
+
+@wrong("prostate_products", score=0, mistake="absolute")
+def products_by_absolute_errors(prostate):
+    return abs(product_misses(prostate)).mean(axis=1)

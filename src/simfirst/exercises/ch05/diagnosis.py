@@ -87,6 +87,7 @@ class Method:
         lost = "Your intercept is 0. If you centre the data, you have to put it back afterwards."
         yield Mistake(0, lost, 0.5, name="intercept-lost")
         mean = "Your intercept is the mean of `y`, which suits only centred columns."
+        mean += " Do you correct it with the means that `X` had before you centred it?"
         yield Mistake(level, mean, 0.5, name="intercept-is-mean")
         design = np.column_stack([np.ones(len(world.y)), world.X])
         charged = self.slopes(design, world.y, world.lam, intercept=False)[0]

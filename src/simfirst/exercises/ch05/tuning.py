@@ -11,6 +11,7 @@ from simfirst.checks import (
     MODEL_SELECTION,
     Answer,
     Array,
+    Cause,
     Earned,
     Mistake,
     NotYet,
@@ -52,6 +53,9 @@ def _scaling_mistakes(world: World) -> Iterator[Mistake]:
     yield Mistake(b * sd, per_sd, 0.5, name="not-converted")
     times = "You multiply the slopes by the SDs. Check the units."
     yield Mistake(b * sd**2, times, 0.5, name="converted-backwards")
+    as_data = "You convert the slopes as if they were data, times the SD plus the mean. A slope is "
+    as_data += "per unit of its column, so check the units."
+    yield Mistake(b * sd**2 + X.mean(axis=0), as_data, name="converted-as-data")
     unscaled = "`fit` got columns that were not scaled. Do you give it `X` itself? Or are brackets "
     unscaled += "missing, so that only the means are divided by the SDs?"
     for slopes in (scaled_to(sd**2), scaled_to(sd**2) / sd):
@@ -76,6 +80,9 @@ def _intercept_mistakes(world: World) -> Iterator[Mistake]:
     yield Mistake(world.a - shares.sum(), twice, name="never-centred")
     averaged = "You average the columns' corrections to the intercept. Add them up."
     yield Mistake(level - shares.mean(), averaged, name="corrections-averaged")
+    last = "Your intercept is corrected for the last column alone. Does each turn of your loop "
+    last += "overwrite it? The corrections add up."
+    yield Mistake(level - shares[-1], last, name="last-correction-only")
 
 
 @chapter.exercise(points=2)
@@ -161,6 +168,12 @@ class _RiggedFit:
         """The same mean errors, but every price has the standard error of the best."""
         twin, means = copy.copy(self), self.errors.mean(axis=1, keepdims=True)
         twin.errors = means + stats.zscore(self.errors, axis=1, ddof=1)
+        return twin
+
+    def with_worse_worst(self) -> "_RiggedFit":
+        """The same, but for far larger errors at the worst price."""
+        twin = copy.copy(self)
+        twin.errors = self.errors + 100 * (self.rises == self.rises.max())[:, None]
         return twin
 
     def largest_within(self, rise: float) -> float:
@@ -251,6 +264,12 @@ def check_choose_lam(answer: Answer, rng: Generator) -> Steps:
     def expect_with_equal_spreads(world: _RiggedFit) -> None:
         _expect_choice(choose(world.with_equal_spreads(), world.lams)[1], world)
 
+    def minds_the_worst() -> bool:
+        lam, world = choices[0]
+        return not agrees(
+            as_number(choose(world.with_worse_worst(), world.lams)[1]), as_number(lam)
+        )
+
     choices = []
     plans = [(23, 4, RISES), (31, 5, RISES), (20, 3, np.array([3, 0.5, 0, 4]))]
     for n, k, rises in [*plans, (20, 3, np.array([3, 0, 0.2, 0.5]))]:
@@ -271,6 +290,12 @@ def check_choose_lam(answer: Answer, rng: Generator) -> Steps:
         choices.append((lam, world))
     yield Earned(1.5, "You score every price on rows that its fit has not seen.")
     with (
+        diagnosed(
+            "Your choice changes when only the worst price gets worse. Do you take the SD across "
+            "the prices? The standard error comes from the folds of the best price alone.",
+            name="spread-across-prices",
+            when=lambda failure: failure.cause is Cause.WRONG and minds_the_worst(),
+        ),
         diagnosed(
             "Your choice is right only when all the prices have the same standard error. Does each "
             "price use its own? There is one limit, from the row with the lowest average.",
