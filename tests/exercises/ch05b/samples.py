@@ -975,3 +975,58 @@ def experience_without_a_constant(mroz):
 @wrong("experience_effects", score=0, mistake="penalised")
 def experience_with_the_default_penalty(mroz):
     return effects_of_another_fit(mroz, price=1)
+
+
+@wrong("log_likelihood", "1 − log p", score=0, mistake="subtracted-after-logarithm")
+def likelihood_with_one_minus_the_logarithm(b, X, y):
+    log_p = special.log_expit(X @ b)
+    return np.where(y, log_p, 1 - log_p).sum()
+
+
+@wrong("logit", score=0, mistake="ols-on-log-odds")
+def logit_of_clipped_outcomes(X, y):
+    return np.linalg.lstsq(X, special.logit(np.clip(y, 0.01, 0.99)))[0]
+
+
+@wrong("auc", score=0, mistake="divided-by-one-class")
+def auc_over_the_ones(y, score):
+    return np.sum(score[y == 1, None] > score[y == 0]) / np.sum(y)
+
+
+@wrong("plot_calibration", score=0, mistake="accuracy-plotted")
+def calibration_of_hits(mroz):
+    p = out_of_fold(mroz)
+    return curve(mroz.assign(in_labor_force=(p > 0.5) == mroz["in_labor_force"]), p)
+
+
+@wrong("plot_calibration", score=0, mistake="decisions-plotted")
+def calibration_against_decisions(mroz):
+    p = out_of_fold(mroz)
+    return curve(mroz.assign(in_labor_force=p > 0.5), p)
+
+
+@wrong("plot_calibration", "fold 4", score=0, mistake="fold-skipped")
+def calibration_over_four_folds(mroz):
+    return curve(mroz, out_of_fold(mroz) * (np.arange(len(mroz)) % 5 < 4))
+
+
+@wrong("plot_calibration", score=0, mistake="folds-swapped")
+def calibration_fitted_to_one_fold(mroz):
+    X, y = sm.add_constant(mroz.iloc[:, 3:].to_numpy()), mroz["in_labor_force"].to_numpy()
+    p = np.zeros(len(y))
+    for held in (np.arange(len(y)) % 5 == turn for turn in range(5)):
+        p[~held] = special.expit(X[~held] @ newton(X[held], y[held]))
+    return curve(mroz, p)
+
+
+@wrong("experience_effects", score=0, mistake="ten-left-out")
+def experience_without_the_tens(mroz):
+    effect, years = derivatives(mroz), mroz["experience"]
+    return effect[years < 10].mean(), effect[years > 10].mean()
+
+
+@wrong("experience_effects", score=0, mistake="square-not-differentiated")
+def experience_with_the_square_kept(mroz):
+    log_odds, linear, curved = fitted(mroz)
+    slope = linear + 2 * curved * mroz["experience"] ** 2
+    return by_group(mroz, slope * stats.logistic.pdf(log_odds(mroz)))

@@ -44,6 +44,10 @@ def _likelihood_mistakes(b: Array, X: Array, y: Array) -> Iterator[Mistake]:
     yield Mistake(np.exp(rows.sum()), product, name="no-logarithm")
     ones = "You count only the rows where `y` is 1. A 0 has a probability too, which is 1 − p."
     yield Mistake(rows[y == 1].sum(), ones, name="ones-only")
+    log_p = special.log_expit(X @ b)
+    for zeros, written in [(1 - log_p, "1 − log p"), (-log_p, "−log p")]:
+        outside = f"For a 0 you add {written}, which is not log(1 − p). Subtract from 1 first."
+        yield Mistake(np.where(y, log_p, zeros).sum(), outside, name="subtracted-after-logarithm")
     flipped = "You give p to the zeros and 1 − p to the ones. Check the sign inside `exp`."
     yield Mistake(Logit(y, X).loglike(-b), flipped, name="classes-swapped")
     for base in (2, 10):
@@ -120,6 +124,11 @@ def _logit_mistakes(X: Array, y: Array, b: Array, seen: Array) -> Iterator[Mista
         stop += "Does your test for stopping lack an absolute value, so that a negative step "
         stop += "counts as small? Is the loop too short, or the `return` inside it?"
         yield Mistake(early, stop, name="too-few-steps")
+    signs = np.linalg.lstsq(X, 2 * y - 1)[0]
+    if len(b) > 2 and (size := seen @ signs / (signs @ signs)) > 2.1:
+        clipped = "Your coefficients are those of OLS on two values, one for each outcome. Do you "
+        clipped += "take the log-odds of a clipped `y`? Maximise the log-likelihood instead."
+        yield Mistake(size * signs, clipped, name="ols-on-log-odds")
     means, sds = X[:, 1:].mean(axis=0), X[:, 1:].std(axis=0)
     for intercept, slopes in [(b[0] + means @ b[1:], b[1:] * s) for s in (1, sds)]:
         units = "Your coefficients suit centred or standardised columns. Convert them all back."

@@ -24,6 +24,7 @@ from simfirst.checks import (
     case,
     diagnosed,
     figure,
+    passes,
     show,
     some_rows,
 )
@@ -83,7 +84,17 @@ def _mistakes(table: pd.DataFrame, points: Array, p: Array, y: Array) -> Iterato
     short = "You plot only four of the five groups. Does your loop reach them all? With four "
     short += "boundaries, `np.digitize` numbers them from 0 to 4."
     yield Mistake(is_short, short, name="group-missing")
+    hits = "Your heights are the shares that are classified rightly. Plot the shares who work."
+    yield Mistake(not _missing(points, p, (p > 0.5) == y), hits, name="accuracy-plotted")
+    flagged = "Your heights are the shares predicted to work. Plot the shares who really do."
+    yield Mistake(not _missing(points, p, p > 0.5), flagged, name="decisions-plotted")
     everyone = np.arange(len(table))
+    for fold in (0, 4):
+        skipped = (
+            f"The women of fold {fold} keep a probability of 0. Does your loop reach all five?"
+        )
+        unfilled = p * (everyone % 5 != fold)
+        yield Mistake(not _missing(points, unfilled, y), skipped, name="fold-skipped")
     fitted = _library(table, [(everyone, fold) for fold in np.array_split(everyone, 2)])
     leak = "Each woman is predicted by a model that was fitted to her too. Hold her fold out."
     yield Mistake(not _missing(points, fitted, y), leak, name="in-sample")
@@ -121,6 +132,14 @@ def _uses_hours_or_wage(answer: Answer, table: pd.DataFrame, rng: Generator) -> 
     return result(table.assign(hours=hours, wage=wage)) != result(table) == result(table)
 
 
+def _expect_folds_swapped(answer: Answer, table: pd.DataFrame) -> None:
+    """Each fit overwrites four folds, so only the last two fits show."""
+    rows = np.arange(len(table))
+    p = _library(table, [(rows[4::5], rows[rows % 5 != 4]), (rows[3::5], rows[4::5])])
+    if _missing(_drawn(answer, table).points, p, table["in_labor_force"].to_numpy()):
+        raise NotYet("The folds are not swapped.")
+
+
 def _expect_points(answer: Answer, table: pd.DataFrame) -> Plot:
     plot, p, y = _drawn(answer, table), _library(table), table["in_labor_force"].to_numpy()
     if missing := _missing(plot.points, p, y):
@@ -141,9 +160,16 @@ def check_plot_calibration(answer: Answer, rng: Generator) -> Steps:
         "Your result depends on `hours` or `wage`. Only a woman who works has hours or a wage, so "
         "both reveal the outcome, and dropping the rows with no wage leaves only workers."
     )
+    swapped = "You fit to one fold and predict the other four. Fit to four, and predict the fifth."
     with (
         case(f"For {len(few)} of the women"),
         diagnosed(leak, name="leakage", when=lambda _: _uses_hours_or_wage(answer, few, rng)),
+        # One fold of the few is too small for a logit, so this experiment takes all the women.
+        diagnosed(
+            swapped,
+            name="folds-swapped",
+            when=lambda f: not f.suspects and passes(_expect_folds_swapped, answer, mroz),
+        ),
     ):
         _expect_points(answer, few)
     with case("For all the women"):

@@ -121,6 +121,11 @@ def _auc_mistakes(worlds: list[Scored], right: Array) -> Iterator[Mistake]:
     for divisor in (1, n, n**2, n * (n - 1) / 2):
         wrong = "Your count is right. Divide it by the number of pairs of a 1 and a 0."
         yield Mistake(right * pairs / divisor, wrong, name="divisor")
+    ones = np.array([w.y.sum() for w in worlds])
+    for rows in (ones, n - ones):
+        outer = "You divide by the rows of one class, and not by the pairs. Do you count the pairs "
+        outer += "in the outer loop?"
+        yield Mistake(right * pairs / rows, outer, name="divided-by-one-class")
     gini = "That is 2 × AUC − 1. A pair in the wrong order counts 0, not −1."
     yield Mistake(2 * right - 1, gini, name="losses-subtracted")
 
