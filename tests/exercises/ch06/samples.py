@@ -827,3 +827,36 @@ def difference_paired_by_sorting(y, d, group):
     labels, sizes = np.unique(group, return_counts=True)
     gaps = [y[(group == g) & (d == 1)].mean() - y[(group == g) & (d == 0)].mean() for g in labels]
     return np.average(np.sort(gaps), weights=np.sort(sizes)[::-1])
+
+
+@wrong("simulate_beach", score=0, mistake="n-as-mean")
+def beach_with_n_as_a_mean(rng, n):
+    data = beach(lambda: rng.normal(size=n))
+    data["queue"] = data["visitors"] - data["staff"] + rng.normal(n)
+    return data
+
+
+@wrong("adjustment_set", score=0, mistake="shared-parents-only")
+def controls_for_shared_parents(edges, x, y, unseen):
+    return {a for a, b in edges if b == x and (a, y) in edges} - unseen
+
+
+@wrong("adjustment_set", score=0, mistake="paths-used-up")
+def controls_from_a_spent_generator(edges, x, y, unseen):
+    paths = nx.all_simple_paths(nx.Graph(edges), x, y)
+    names = sorted(not_downstream(edges, x, y, unseen))
+    for size in range(len(names) + 1):
+        for controls in map(set, itertools.combinations(names, size)):
+            if all(controls & set(path) for path in paths if (path[1], x) in edges):
+                return controls
+
+
+@wrong("pension_effect", score=0, mistake="outcome-and-treatment-swapped")
+def pension_regressed_backwards(pension):
+    swapped = {"eligible": "net_financial_assets", "net_financial_assets": "eligible"}
+    return eligibility(pension.rename(columns=swapped), "income + age + married")
+
+
+@wrong("pension_effect", score=0, mistake="rounded")
+def pension_to_one_decimal(pension):
+    return round(eligibility(pension, "income + age + married"), 1)

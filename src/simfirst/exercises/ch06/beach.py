@@ -156,7 +156,13 @@ def check_simulate_beach(answer: Answer, rng: Generator) -> Steps:
 
     simulate(rng, 7)
     data = simulate(rng, DAYS)
-    correlations = _correlations(data)
+    with diagnosed(
+        "A variable of yours averages about `n`. Do you write `rng.normal(n)`, which draws one "
+        "number with that mean? `size=n` draws one for each day.",
+        name="n-as-mean",
+        when=lambda _: any(abs(values.mean() - DAYS) < 20 for values in data.values()),
+    ):
+        correlations = _correlations(data)
     for cause, effect in BEACH.edges:
         _expect_claim(correlations, (cause, effect, ()), linked=True)
     for claim in _independences():

@@ -1,14 +1,25 @@
 """The check of `adjustment_set`, which accepts any valid set."""
 
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from simfirst.checks import Answer, Earned, NotYet, Steps, case, diagnosed, passes, wrong_form
+from simfirst.checks import (
+    Answer,
+    Cause,
+    Earned,
+    NotYet,
+    Steps,
+    case,
+    diagnosed,
+    passes,
+    wrong_form,
+)
 from simfirst.exercises.ch06 import chapter, graphs
-from simfirst.exercises.ch06.paths import Problem, listed, written
+from simfirst.exercises.ch06.paths import Edge, Problem, listed, written
 
 
 def _as_names(result: Any) -> set[str]:
@@ -55,6 +66,29 @@ def _expect_all_valid(answer: Answer, problems: list[Problem]) -> None:
     _expect_valid(answer, problems[-graphs.N_RANDOM :])
 
 
+def _controls(answer: Answer, edges: list[Edge]) -> set[str] | None:
+    """The answer's set for the effect of `bay` on `elm`, once that arrow is added."""
+    try:
+        return _as_names(answer([*edges, ("bay", "elm")], "bay", "elm", set()))
+    except NotYet:
+        return None
+
+
+def _takes_any_one(answer: Answer) -> bool:
+    """Whether one back door makes the answer take one candidate, which need not block it."""
+    causes = [("ash", "bay"), ("fir", "bay"), ("oak", "bay")]
+    sets = {name: _controls(answer, [*causes, (name, "elm")]) or set() for name, _ in causes}
+    is_blind = any(name not in chosen for name, chosen in sets.items())
+    is_single = all(len(chosen) == 1 and chosen <= sets.keys() for chosen in sets.values())
+    return is_blind and is_single and _controls(answer, causes) == set()
+
+
+def _takes_shared_parents(answer: Answer) -> bool:
+    short = list(product(["ash", "oak"], ["bay", "elm"]))
+    long = [("fir", "bay"), ("fir", "yew"), ("yew", "elm")]
+    return all(_controls(answer, edges) == {"ash", "oak"} for edges in (short + long, long + short))
+
+
 @chapter.exercise(points=4)
 def check_adjustment_set(answer: Answer, rng: Generator) -> Steps:
     bare = Problem([("ash", "bay"), ("ash", "elm"), ("bay", "elm")], "bay", "elm")
@@ -66,7 +100,28 @@ def check_adjustment_set(answer: Answer, rng: Generator) -> Steps:
         when=lambda _: passes(_expect_valid, answer, [roomy]),
     ):
         _expect_valid(answer, [bare])
-    _expect_all_valid(answer, graphs.problems(rng, with_unseen=False))
+    spent = (
+        "You reject the empty set when a back door is open, but then accept a set that leaves it "
+        "open. Are your paths a generator, as `nx.all_simple_paths` gives? The first set that you "
+        "try uses it up, so make it a `list`."
+    )
+    direct = (
+        "You control for the direct causes of both treatment and outcome, but miss a back-door "
+        "path that has more than one variable between them. Block paths of every length."
+    )
+    with (
+        diagnosed(
+            spent,
+            name="paths-used-up",
+            when=lambda f: f.cause is Cause.WRONG and _takes_any_one(answer),
+        ),
+        diagnosed(
+            direct,
+            name="shared-parents-only",
+            when=lambda f: f.cause is Cause.WRONG and _takes_shared_parents(answer),
+        ),
+    ):
+        _expect_all_valid(answer, graphs.problems(rng, with_unseen=False))
     yield Earned(2, "Your controls are valid when every variable is measured.")
     _expect_all_valid(answer, graphs.problems(rng, with_unseen=True))
     yield Earned(2, "They are valid when some variables are unseen.")
