@@ -990,3 +990,49 @@ def dropouts_with_weights_added(nhefs):
 @wrong("effect_with_dropouts", "sign", 0, mistake="sign")
 def dropouts_the_other_way(nhefs):
     return -repaired(*chances(nhefs))
+
+
+def matched_by_ranks(y, d, X, ranks):
+    Z = X / X.std(axis=0)
+    order = np.linalg.norm(Z[d == 1, None] - Z[d == 0], axis=2).argsort(axis=1)
+    return y[d == 1].mean() - y[d == 0][order[:, ranks]].mean()
+
+
+@wrong("matched_effect", score=0, mistake="nearest-skipped")
+def matched_from_the_second_nearest(y, d, X, k):
+    return matched_by_ranks(y, d, X, slice(1, k + 1))
+
+
+@wrong("matched_effect", score=0, mistake="farthest")
+def matched_from_the_far_end(y, d, X, k):
+    return matched_by_ranks(y, d, X, slice(-k, None))
+
+
+@wrong("plot_balance", "inside it", 0, mistake="halved-outside-root")
+def balance_halved_after_the_root(nhefs, covariates):
+    return dots(
+        smds(weighed(nhefs), covariates, sd=lambda x, d, w: x.groupby(d).var().sum() ** 0.5 / 2)
+    )
+
+
+@wrong("plot_balance", "brackets", 0, mistake="one-variance-halved")
+def balance_without_brackets(nhefs, covariates):
+    return dots(
+        smds(
+            weighed(nhefs),
+            covariates,
+            sd=lambda x, d, w: np.sqrt(x[d == 1].var() + x[d == 0].var() / 2),
+        )
+    )
+
+
+@wrong("effect_with_dropouts", "other arm", 0, mistake="weights-swapped")
+def dropouts_by_the_other_arm(nhefs):
+    y, d, w, stays = chances(nhefs)
+    return repaired(y, d, w / (w - 1), stays)
+
+
+@wrong("effect_with_dropouts", "Divide by both", 0, mistake="arm-not-inverted")
+def dropouts_times_the_chance_of_the_arm(nhefs):
+    y, d, w, stays = chances(nhefs)
+    return repaired(y, d, 1 / w, stays)

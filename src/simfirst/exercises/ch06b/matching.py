@@ -52,6 +52,13 @@ def _matching_mistakes(y: Array, treated: Array, X: Array, k: int) -> Iterator[M
     )
     for other in (k + 1, max(k - 1, 1)):
         yield Mistake(att(Z, other), "You use one match too many or too few.", name="off-by-one")
+    if (available := int(np.sum(~treated))) > k:
+        skipped = "You skip the nearest match. A treated row is not among the untreated, so the "
+        skipped += "nearest is not the row itself."
+        yield Mistake(((k + 1) * att(Z, k + 1) - att(Z, 1)) / k, skipped, name="nearest-skipped")
+        rest = available * att(Z, available) - (available - k) * att(Z, available - k)
+        farthest = "You take the `k` farthest rows. `argsort` puts the smallest distances first."
+        yield Mistake(rest / k, farthest, name="farthest")
     anyone = "You look for matches among all the rows. Only the untreated show a `y0`."
     yield Mistake(att(Z, pool=np.ones_like(treated)), anyone, name="own-arm")
     untreated = -_gaps(y, Z, treated, k)[~treated].mean()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -150,6 +151,12 @@ def _before_mistakes(smds: dict[str, Array]) -> Iterator[Mistake]:
     yield Mistake(smds["overall SD"], whole, 0.5, name="overall-sd")
     added = "You add the two variances. Take their mean."
     yield Mistake(smds["before"] / np.sqrt(2), added, 0.5, name="variances-added")
+    outside = "Your SMDs are √2 times too large. Do you halve after the root? Halve inside it."
+    yield Mistake(smds["before"] * np.sqrt(2), outside, name="halved-outside-root")
+    for whole_arm, halved_arm in permutations([smds["others' SD"], smds["quitters' SD"]]):
+        brackets = "You halve only one of the two variances. Put brackets round their sum."
+        lopsided = whole_arm / np.sqrt(1 + (whole_arm / halved_arm) ** 2 / 2)
+        yield Mistake(lopsided, brackets, name="one-variance-halved")
     yield Mistake(smds["variance"], "You divide by the variance. Take its root.", name="no-root")
     sds = "You average the two SDs. Average the variances, and then take the root."
     yield Mistake(smds["mean of SDs"], sds, name="sds-averaged")
