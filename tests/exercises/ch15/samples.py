@@ -806,7 +806,7 @@ def encode_in_the_order_of_the_table(train, new, categorical, continuous):
     )
 
 
-@wrong("encode", score=0, mistake="unseen-not-0")
+@wrong("encode", score=0, mistake="neighbours-code")
 def encode_by_searching(train, new, categorical, continuous):
     return np.column_stack(
         [np.unique(train[c]).searchsorted(new[c]) + 1 for c in categorical]
@@ -1225,3 +1225,22 @@ def backtest_of_the_level_alone(table, start):
 def backtest_with_the_log_of_zero(table, start):
     logs = np.log(table["entries"]).groupby(table["station"])
     return np.exp(logs.transform(lambda s: s.shift(28).rolling(7).mean()))[table["date"] >= start]
+
+
+@wrong("encode", score=0, mistake="unseen-not-0")
+def encode_with_the_unseen_last(train, new, categorical, continuous):
+    codes = looked_up(train, new, categorical)
+    return np.where(codes, codes, train[categorical].nunique() + 1), scaled(train, new, continuous)
+
+
+@wrong("encode", score=1, mistake="only-the-mean-divided")
+def encode_without_brackets(train, new, categorical, continuous):
+    old = train[continuous]
+    return looked_up(train, new, categorical), new[continuous] - old.mean() / old.std()
+
+
+@wrong("time_folds", score=0, mistake="array-in-a-tuple")
+def folds_straight_from_where(dates, n_folds, length, horizon):
+    day = (dates - dates.min()).dt.days.to_numpy()
+    firsts = day.max() + 1 - length * np.arange(n_folds, 0, -1)
+    return [(np.where(day <= f - horizon), np.where((day - f) // length == 0)) for f in firsts]

@@ -74,6 +74,12 @@ def _code_mistakes(old: Array, codes: Array, seen: Array) -> Iterator[Mistake]:
     yield Mistake(np.maximum(codes - 1, 0), shared, name="codes-from-0")
     order = "The columns should follow the order of `categorical`."
     yield Mistake(codes[:, ::-1], order, name="code-columns-swapped")
+    beside = (
+        "An unseen value gets the code of its neighbour in sorted order, as from `searchsorted`. "
+        "Test whether the value occurs in `train`, and give it 0 if not."
+    )
+    for neighbours in ([2, 3], [3, 4]):
+        yield Mistake(np.where(codes == 0, neighbours, codes), beside, name="neighbours-code")
     unseen = "The known values are right, but an unseen value does not get 0."
     yield Mistake(np.where(codes == 0, seen, codes), unseen, name="unseen-not-0")
     ranks = [np.r_[0, np.argsort(pd.unique(column)) + 1] for column in old.T]
@@ -100,6 +106,8 @@ def _number_mistakes(train: pd.DataFrame, new: pd.DataFrame, scores: Array) -> I
     for ddof, factor in enumerate(EITHER_SD):
         right, sd = scores * factor, spread / factor
         yield Mistake(right / sd, "You divide by the variance, not the SD.", name="variance-for-sd")
+        brackets = "You divide only the mean by the SD. Put brackets round the subtraction."
+        yield Mistake(raw - old.mean(axis=0) / sd, brackets, name="only-the-mean-divided")
         floor = "You divide by 1 whenever the SD is below 1. Do so only if it is zero."
         yield Mistake(right * np.minimum(sd, 1), floor, name="sd-at-least-1")
         order = "The columns should follow the order of `continuous`."

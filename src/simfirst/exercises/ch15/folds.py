@@ -29,6 +29,9 @@ Folds = list[tuple[Array, Array]]
 
 
 def _positions(value: Any, n: int, what: str) -> Array:
+    if isinstance(value, tuple) and len(value) == 1 and getattr(value[0], "ndim", 0) == 1:
+        text = f"{what} is a tuple that holds one array, as `np.where` returns. Take the array out."
+        raise NotYet(text, name="array-in-a-tuple", cause=Cause.FORM)
     is_flat = isinstance(value, list | tuple) and all(map(np.isscalar, value))
     rows = np.asarray(value if is_flat or hasattr(value, "dtype") else None)
     if rows.dtype == bool:
