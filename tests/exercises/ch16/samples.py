@@ -668,7 +668,7 @@ def shapley_unweighted(predict, row, background):
     return over_sets(predict, row, background, lambda k: 0.5 ** (len(row) - 1))
 
 
-@wrong("shapley", "every order", score=0, mistake="other-division")
+@wrong("shapley", "every order", score=0, mistake="one-order")
 def shapley_of_one_order(predict, row, background):
     return over_orders(predict, row, background, [range(len(row))])
 
@@ -899,7 +899,7 @@ def gaps_among_stones_of_each_colour(diamonds):
     return observed, fitted[X["color"] == 6].mean() - fitted[X["color"] == 0].mean()
 
 
-@wrong("colour_gaps", "not for one average stone", score=0)
+@wrong("colour_gaps", "one average stone", score=0, mistake="average-stone")
 @once_per_table
 def gaps_for_the_average_stone(diamonds):
     X, y, observed = coded(diamonds)
@@ -968,3 +968,44 @@ def gaps_typed_in(diamonds):
 def gaps_with_codes_counted_from_one(diamonds):
     X, y, observed = coded(diamonds)
     return observed, switched(booster(), X, y, "color", 7, 1)
+
+
+@wrong("shapley", score=1, mistake="two-orders")
+def shapley_there_and_back(predict, row, background):
+    return over_orders(predict, row, background, [range(len(row)), range(len(row))[::-1]])
+
+
+@wrong("shapley", score=1, mistake="first-and-last-gains")
+def shapley_from_both_ends(predict, row, background):
+    p = len(row)
+    return over_sets(predict, row, background, lambda k: ((k == 0) + (k == p - 1)) / 2)
+
+
+@wrong("shapley", score=0, mistake="credited-to-the-place")
+def shapley_by_place(predict, row, background):
+    p = len(row)
+    paths = [
+        [worth(predict, row, background, order[:k]) for k in range(p + 1)]
+        for order in itertools.permutations(range(p))
+    ]
+    return np.diff(paths).mean(axis=0)
+
+
+@wrong("shapley", "every order", score=0, mistake="other-division")
+def shapley_in_equal_parts(predict, row, background):
+    return np.full(len(row), (predict(row[None])[0] - predict(background).mean()) / len(row))
+
+
+@wrong("input_gradients", score=0, mistake="mean-added")
+def gradients_unstandardised_on_both_sides(model, X, x_mean, x_sd, y_sd):
+    return gradients_unstandardised_like_data.function(model, X, x_mean, x_sd, y_sd) * y_sd
+
+
+@wrong("colour_gaps", score=0, mistake="modelled-first")
+def gaps_in_the_other_order(diamonds):
+    return gaps_with_other_codes_and_columns.function(diamonds)[::-1]
+
+
+@wrong("colour_gaps", score=0, mistake="base-10")
+def gaps_in_common_logs(diamonds):
+    return np.divide(gaps_with_other_codes_and_columns.function(diamonds), np.log(10))

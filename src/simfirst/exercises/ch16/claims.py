@@ -27,7 +27,10 @@ def _effect_mistakes(staff: pd.DataFrame, effect: float, seen: float) -> Iterato
         means = staff.groupby([cells, "course"])["pay"].mean().unstack()
         return float((means[1] - means[0]).mean())
 
-    plain = "That is near the plain gap between the two groups, with every back door open."
+    plain = (
+        "That is near the plain gap between the two groups, with every back door open. Do you "
+        "compare the takers' pay or predictions with the others', and not set `course` for all?"
+    )
     yield Mistake(gap_within(0 * staff["degree"]), plain, name="plain-gap")
     yield Mistake(
         gap_within(staff["degree"]),
@@ -65,8 +68,9 @@ def check_course_effect(answer: Answer, rng: Generator) -> Steps:
     estimates = [answer.number(staff) for staff in firms]
     if estimates == [0, 0]:
         raise NotYet(
-            "Your estimate is exactly 0 in two firms where the course has an effect. Do you "
-            "predict twice for the same table? `a = b` makes no copy. Is `course` a feature?",
+            "Your estimate is exactly 0 in two firms where the course has an effect. Are your "
+            "tables with and without the course one object? `a = b` makes no copy, so setting "
+            "`course` in one sets it in both.",
             name="no-difference",
         )
     if estimates[0] == estimates[1]:

@@ -83,7 +83,8 @@ class Planted:
         yield Mistake(self.slopes(X / x_sd) * units, centre, name="not-centred")
         for factor in (x_sd, units):
             shifted = "You add `x_mean` to the slopes. A mean moves a value, but changes no slope."
-            yield Mistake(slopes * factor + self.x_mean, shifted, name="mean-added")
+            for scale in (1, y_sd):
+                yield Mistake((slopes * factor + self.x_mean) * scale, shifted, name="mean-added")
         for row in np.eye(len(X))[[0, -1], :, None]:
             one = "Only one row has slopes, and the rest are 0. Do all the outputs enter your sum?"
             yield Mistake(slopes * units * row, one, name="one-row")

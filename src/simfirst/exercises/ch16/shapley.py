@@ -1,5 +1,6 @@
 """Shapley values, of a model for which they are known without listing any set of features."""
 
+import functools
 import itertools
 import math
 from collections.abc import Iterator
@@ -42,6 +43,12 @@ class Product:
         blend = self.factors(background) + t * change
         return np.mean(change * blend.prod(axis=1, keepdims=True) / blend, axis=0)
 
+    def rises(self, row: Array, background: Array, step: int) -> Array:
+        """Each feature's gain when they join from the left, or with a `step` of -1 the right."""
+        known = np.tri(len(row) + 1, len(row), -1, dtype=bool)[:, None, ::step]
+        worth = self.factors(np.where(known, row, background)).prod(axis=2).mean(axis=1)
+        return np.diff(worth)[::step]
+
     def shares(self, row: Array, background: Array) -> Array:
         points, weights = np.polynomial.legendre.leggauss(4)  # Exact for up to eight features.
         return weights / 2 @ [self.gains(row, background, (x + 1) / 2) for x in points]
@@ -79,6 +86,23 @@ def _mistakes(model: Product, row: Array, background: Array, seen: Array) -> Ite
     yield Mistake(expected * n, rows, name="sum-of-rows")
     empty = "You count the empty set as 0. Its value is the background's mean prediction."
     yield Mistake(expected + model.predict(background).mean() / p, empty, name="empty-set-is-zero")
+    ends = (
+        "You average each feature's gains when first and when last. The places between count too."
+    )
+    both = (model.gains(row, background, 0) + model.gains(row, background, 1)) / 2
+    yield Mistake(both, ends, name="first-and-last-gains")
+    rises = [model.rises(row, background, step) for step in (1, -1)]
+    for rise in rises:
+        single = "You add the features in one order only. Average over every order."
+        yield Mistake(rise, single, name="one-order")
+    two = "You use only the forward and the backward order. Average over every order."
+    yield Mistake(np.mean(rises, axis=0), two, name="two-orders")
+    # The coefficient of t^k in the product of (unknown + t known) sums over the sets of size k.
+    pairs = np.stack(np.broadcast_arrays(model.factors(background), model.factors(row)), axis=2)
+    sums = np.mean([functools.reduce(np.convolve, each) for each in pairs], axis=0)
+    placed = "You credit each rise to its place in the order. Credit it to the feature that joined."
+    by_size = sums / [math.comb(p, k) for k in range(p + 1)]
+    yield Mistake(np.diff(by_size), placed, name="credited-to-the-place")
     if agrees(seen.sum(), expected.sum()):
         yield Mistake(
             seen,
