@@ -101,7 +101,7 @@ def pca_standardised(train, new, k):
     return (new - centre) / sd @ projector((train - centre) / sd, k) * sd + centre
 
 
-@wrong("pca_rebuild", score=0, mistake="other-directions")
+@wrong("pca_rebuild", score=0, mistake="sliced-across")
 def pca_by_the_columns_of_vt(train, new, k):
     centre = train.mean(axis=0)
     kept = np.linalg.svd(train - centre)[2][:, :k]
@@ -218,7 +218,7 @@ def attention_with_one_shift(tokens, Wq, Wk, Wv):
     return weights / weights.sum(axis=-1, keepdims=True) @ tokens @ Wv
 
 
-@wrong("self_attention", score=2, mistake="overflow")
+@wrong("self_attention", score=2, mistake="scores-clipped")
 def attention_clipped(tokens, Wq, Wk, Wv):
     return special.softmax(scores(tokens, Wq, Wk).clip(-500, 500), axis=-1) @ tokens @ Wv
 
@@ -891,3 +891,21 @@ def copies_in_integer_arrays(images, labels):
     left[:, :, :-1] = images[:, :, 1:]
     rightwards[:, :, 1:] = images[:, :, :-1]
     return np.concatenate([images, up, down, left, rightwards]), np.concatenate([labels] * 5)
+
+
+@wrong("pca_rebuild", score=0, mistake="columns-kept")
+def pca_by_the_widest_columns(train, new, k):
+    kept = np.eye(train.shape[1])[:, np.argsort(-train.var(axis=0))[:k]]
+    return (new - train.mean(axis=0)) @ kept @ kept.T + train.mean(axis=0)
+
+
+@wrong("pca_rebuild", score=0, mistake="other-directions")
+def pca_by_fixed_directions(train, new, k):
+    kept = np.linalg.qr(np.tri(train.shape[1]))[0][:, :k]
+    return (new - train.mean(axis=0)) @ kept @ kept.T + train.mean(axis=0)
+
+
+@wrong("self_attention", score=0, mistake="keys-reshaped")
+def attention_with_reshaped_keys(tokens, Wq, Wk, Wv):
+    keys = (tokens @ Wk).reshape(len(tokens), Wk.shape[1], -1)
+    return special.softmax(tokens @ Wq @ keys / len(Wq.T) ** 0.5, axis=-1) @ tokens @ Wv

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from numpy.random import Generator
@@ -86,6 +87,19 @@ def _pca_mistakes(train: Array, new: Array, k: int, truth: Array, seen: Array) -
         "covariances.",
         name="correlation-matrix",
     )
+    for kept in (np.argsort(-spread)[:k], range(k)):
+        picked = "You keep `k` of the original columns. A direction is a blend of all the columns."
+        yield Mistake(np.where(np.isin(range(d), kept), new, centre), picked, name="columns-kept")
+    if d <= 5:
+        across = (
+            "You slice the matrix of directions along the wrong axis. They are the rows of `Vt`, "
+            "while `eigh` gives them as columns."
+        )
+        columns = PCA(svd_solver="full").fit(train).components_[:, :k].T
+        # The result depends on the directions' signs, which are arbitrary.
+        for signs in product((1, -1), repeat=d):
+            value = centre + (new - centre) @ (np.outer(signs, signs) * (columns.T @ columns))
+            yield Mistake(value, across, name="sliced-across")
     # What a projection drops is at right angles to what it keeps.
     if not agrees(seen, centre, 0, 1e-4) and agrees((seen - centre) @ (new - seen).T, 0, 0, 1e-3):
         yield Mistake(
@@ -179,6 +193,10 @@ def _attention_mistakes(text: _Text) -> Iterator[Mistake]:
             "that it consults, should add up to 1.",
             name="softmax-axis",
         )
+    asked, offered = (text.arguments[0] @ W for W in text.arguments[1:3])
+    jumbled = "You reshape the keys, which jumbles their entries. Swap their last two axes."
+    odds = np.exp(asked @ offered.reshape(n, d, t) / np.sqrt(d))
+    yield Mistake(text.averaged(odds), jumbled, name="keys-reshaped")
     missing = "The softmax is missing, so these are not averages."
     yield Mistake(np.log(text.odds) @ text.values, missing, name="no-softmax")
     for odds in (text.odds, text.odds / text.odds.max(axis=2, keepdims=True)):
@@ -229,15 +247,23 @@ def check_self_attention(answer: Answer, rng: Generator) -> Steps:
     def trial(huge: float) -> None:
         text = _text(rng, 3, 6, 4, 5, 2, huge)
         seen = answer.array(*text.arguments, shape=(3, 6, 2))
-        expect_close(seen, text.averaged(text.odds), atol=0.01)
+        tokens, Wq, Wk, _ = text.arguments
+        # These scores lie beyond any limit that `exp` can bear, so a clip leaves only their signs.
+        signs = np.sign(np.einsum("nim,ml,njl->nij", tokens, Wq @ Wk.T, tokens))
+        clipped = Mistake(
+            text.averaged(np.exp(50 * signs)),
+            "You clip the scores, so large ones that differ get the same weight. Subtract each "
+            "token's own largest score instead, which changes no weight.",
+            name="scores-clipped",
+        )
+        expect_close(seen, text.averaged(text.odds), mistakes=[clipped], atol=0.01)
 
     with (
         diagnosed(
             "Large scores break your softmax. Subtract each token's own largest score from its "
-            "scores before `np.exp`. Do you clip the scores instead, which changes the weights, or "
-            "subtract one number from them all?",
+            "scores before `np.exp`. Do you subtract nothing, or one number from them all?",
             name="overflow",
-            when=lambda _: passes(trial, 0),
+            when=lambda failure: not failure.suspects and passes(trial, 0),
         ),
         case("With scores in the thousands"),
     ):
