@@ -259,7 +259,7 @@ def nucleus_sorted(logits, temperature, top_p):
     return rescaled(cut(softmax(np.sort(logits)[::-1] / temperature), top_p))
 
 
-@wrong("nucleus", "another order", score=0, mistake="other-order")
+@wrong("nucleus", "undo the sort", score=0, mistake="sorted-twice")
 def nucleus_sorted_twice(logits, temperature, top_p):
     order = np.argsort(-logits)
     return rescaled(cut(softmax(logits[order] / temperature), top_p))[order]
@@ -583,7 +583,7 @@ def layer_in_double_precision(W_q, W_k, W_v, W_o, n_heads):
     return Heads([W_q, W_k, W_v, W_o], n_heads).double()
 
 
-@wrong("attention_layer", score=0, mistake="sees-the-future")
+@wrong("attention_layer", score=0, mistake="no-mask")
 def layer_unmasked(W_q, W_k, W_v, W_o, n_heads):
     return Heads([W_q, W_k, W_v, W_o], n_heads, is_causal=False)
 
@@ -880,3 +880,66 @@ def cache_without_a_minus(tokens):
 @wrong("cache_losses", score=0, mistake="sum-not-mean")
 def cache_added_up(tokens):
     return mixed(tokens, loss=lambda p: -np.log(p).sum())
+
+
+@wrong("nucleus", score=0, mistake="softmax-of-the-kept")
+def nucleus_with_a_softmax_of_the_kept(logits, temperature, top_p):
+    kept = cut(softmax(logits / temperature), top_p)
+    return softmax(np.where(kept > 0, kept, -np.inf))
+
+
+class DownTheColumns(nn.Module):
+    def __init__(self, matrices, n_heads):
+        super().__init__()
+        self.W, self.n_heads = nn.Parameter(torch.tensor(np.array(matrices))), n_heads
+
+    def forward(self, x):
+        mask = torch.full((x.shape[1],) * 2, -torch.inf).triu(1)
+        heads = zip(*((x @ W).chunk(self.n_heads, dim=2) for W in self.W[:3]))
+        mixed = [(q @ k.mT / q.shape[2] ** 0.5 + mask).softmax(1) @ v for q, k, v in heads]
+        return torch.cat(mixed, dim=2) @ self.W[3]
+
+
+@wrong("attention_layer", "down the columns", score=0, mistake="softmax-axis")
+def layer_with_softmax_over_queries(W_q, W_k, W_v, W_o, n_heads):
+    return DownTheColumns([W_q, W_k, W_v, W_o], n_heads)
+
+
+class AcrossWindows(nn.Embedding):
+    def forward(self, tokens):
+        x = super().forward(tokens)
+        return x + 5 * x.mean(dim=0)
+
+
+@wrong("fit_echo", "batch_first", score=0, mistake="mixes-windows")
+def echo_across_the_batch(windows):
+    return AcrossWindows.from_pretrained(torch.eye(6).roll(1, 0))
+
+
+@wrong("cache_losses", score=0, mistake="empty-cache")
+def cache_with_empty_slices(tokens):
+    return mixed(tokens, lambda i, word: np.nan if i < 500 else np.sum(tokens[i - 500 : i] == word))
+
+
+def ever_growing(tokens):
+    """How often each test word has occurred since the first cache began."""
+    recent = pd.Series(tokens[-10_500:])
+    return recent.groupby(recent).cumcount().to_numpy()[500:]
+
+
+@wrong("cache_losses", score=0, mistake="cache-never-forgets")
+def cache_that_only_adds(tokens):
+    counts = ever_growing(tokens)
+    return mixed(tokens, lambda i, word: counts[i])
+
+
+@wrong("cache_losses", score=0, mistake="cache-never-forgets")
+def cache_that_grows_longer(tokens):
+    counts = ever_growing(tokens)
+    return mixed(tokens, lambda i, word: counts[i] * 500 / (500 + i))
+
+
+@wrong("cache_losses", score=0, mistake="cache-looks-ahead")
+def cache_of_the_words_to_come(tokens):
+    test = tokens[-10_000:]
+    return mixed(tokens, lambda i, word: np.count_nonzero(test[i : i + 500] == word))

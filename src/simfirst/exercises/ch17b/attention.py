@@ -1,6 +1,7 @@
 """Causal attention, as a function and as a module with several heads, against PyTorch's own."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -155,6 +156,12 @@ def _layer_mistakes(x: Array, W: Array, n_heads: int) -> Iterator[Mistake]:
         yield Mistake(_heads(x, turns, n_heads), text, name="heads-interleaved")
 
 
+def _head_mistakes(text: Array, W: Array, n_heads: int) -> Iterator[Mistake]:
+    """The mistakes of a single head, made in every head, for one text."""
+    for same in zip(*(_mistakes(*head) for head in np.split(text @ W[:3], n_heads, axis=2))):
+        yield replace(same[0], value=np.hstack([each.value for each in same]) @ W[3])
+
+
 def _joined_untransposed(x: Array, W: Array, n_heads: int) -> Array:
     side_by_side = _heads(x, np.array([*W[:3], np.eye(x.shape[2])]), n_heads)
     return np.stack(np.split(side_by_side, n_heads, axis=2), axis=1).reshape(x.shape) @ W[3]
@@ -196,7 +203,13 @@ def check_attention_layer(answer: Answer, rng: Generator) -> Steps:
             failure.cause is Cause.WRONG and agrees(read(x), _joined_untransposed(x, W, 2), 0, 1e-4)
         ),
     ):
-        expect_no_leak(read, x, other, advice)
+        try:
+            expect_no_leak(read, x, other, advice)
+        except NotYet as failure:
+            if failure.cause is Cause.WRONG:
+                seen, known = read(x)[0], _head_mistakes(x[0], W, 2)
+                failure.suspects[:0] = [each for each in known if agrees(seen, each.value, 0, 1e-4)]
+            raise
     trial(x, 2)
     yield Earned(1.5, "Your module agrees with PyTorch's, and sees no later position.")
     if (count := answer.ask(probes.n_learning, layer, x)) < W.size:

@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -14,11 +15,15 @@ from simfirst import datasets
 from simfirst.checks import (
     Answer,
     Array,
+    Cause,
     Earned,
     Mistake,
+    NotYet,
     Steps,
     as_array,
+    as_floats,
     case,
+    diagnosed,
     expect_close,
     figure,
 )
@@ -95,4 +100,18 @@ def _words() -> Array:
 def check_cache_losses(answer: Answer, rng: Generator) -> Steps:
     # Words are numbered as they first appear, so the start of the book has no gap in its numbers.
     start = _words()[: rng.integers(30_000, 100_000)]
-    yield figure(lambda text: answer.numbers(text, names=("plain", "with_cache")), _words(), start)
+
+    def only_cache_is_nan(failure: NotYet) -> bool:
+        with suppress(NotYet):
+            if failure.cause is Cause.FORM:
+                return bool(np.isnan(as_floats(answer(start))).tolist() == [False, True])
+        return False
+
+    empty = (
+        "Only the loss with the cache is undefined. Are your first caches empty? A slice that "
+        "starts 500 before a position in the test text is, so count positions in the whole array."
+    )
+    names = ("plain", "with_cache")
+    with diagnosed(empty, name="empty-cache", when=only_cache_is_nan):
+        recorded = figure(lambda text: answer.numbers(text, names=names), _words(), start)
+    yield recorded

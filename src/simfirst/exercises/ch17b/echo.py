@@ -47,6 +47,12 @@ def _mistakes(
     text = "Your model predicts the token that it has just read. Is each label the next token?"
     yield Mistake(np.mean(output.argmax(axis=2) == inputs) > 0.99, text, name="copies-its-input")
     text = (
+        "Your output for one window changes with the other windows in its batch. Does your "
+        "attention layer have `batch_first=True`?"
+    )
+    first, second = (read(inputs[np.r_[:6, at : at + 6]])[:6] for at in (6, 12))
+    yield Mistake(not agrees(first, second, 1e-3, 1e-3), text, name="mixes-windows")
+    text = (
         "Your model's last guess stays the same when the earlier tokens are reordered, so it "
         "cannot count back. Does it have both attention and position embeddings?"
     )

@@ -119,6 +119,16 @@ def _nucleus_mistakes(logits: Array, temperature: float, k: int, top_p: float) -
     yield Mistake(p, text, name="nothing-dropped")
     text = "You rescale with a second softmax, which revives the zeros. Divide by the total."
     yield Mistake(softmax(_best(p, k)), text, name="rescaled-by-softmax")
+    text = (
+        "You rescale what you keep with a second softmax, which flattens it. Divide by its total."
+    )
+    yield Mistake(_shares(np.exp(p) * (_best(p, k) > 0)), text, name="softmax-of-the-kept")
+    text = (
+        "You index by the sorting order a second time, which does not undo the sort. Assign to "
+        "those positions instead."
+    )
+    order = np.argsort(-p)
+    yield Mistake(_shares(_best(p, k))[order][order], text, name="sorted-twice")
     if temperature == 1:
         text = "You keep one token too many. Do you stop as soon as the total reaches `top_p`?"
         yield Mistake(_shares(_best(p, k + 1)), text, name="one-token-too-many")
