@@ -1481,3 +1481,20 @@ def winners_in_per_cent_without_a_constant(french):
 @wrong("past_winners", score=0, mistake="beta-for-alpha")
 def winners_by_the_second_coefficient(french):
     return 100 * _coefficients(french, 1)
+
+
+@wrong("past_winners", score=0, mistake="first-period-a-month-out")
+def winners_without_december(french):
+    month = french["month"]
+    return _followed(_alphas(french[month <= "1982-12"]), _alphas(french[month >= "1983-01"]))
+
+
+@wrong("past_winners", score=0, mistake="december-in-both")
+def winners_with_december_twice(french):
+    month = french["month"]
+    return _followed(_alphas(french[month < "1983"]), _alphas(french[month > "1982-12"]))
+
+
+@wrong("past_winners", score=0, mistake="january-in-neither")
+def winners_without_january(french):
+    return _followed(_alphas(french[:408]), _alphas(french[409:]))
