@@ -1219,3 +1219,22 @@ def audit_calibrated_on_rows(counts):
 @wrong("audit_by_sex", score=0, mistake="rates-of-rows")
 def audit_with_rates_of_rows(counts):
     return audit_with(counts, first=audit(counts)[0])
+
+
+@wrong("audit_by_sex", score=0, mistake="true-positives")
+def audit_of_the_rearrested(counts):
+    people = expanded(counts)
+    return audit_with(
+        counts, first=audit(people.assign(two_year_recid=1 - people.two_year_recid))[0]
+    )
+
+
+@wrong("audit_by_sex", score=0, mistake="gaps-summed")
+def audit_with_the_gaps_added_up(counts):
+    rates = expanded(counts).groupby(["sex", "decile_score"])["two_year_recid"].mean()
+    return audit_with(counts, second=(rates["Female"] - rates["Male"]).sum())
+
+
+@wrong("audit_by_sex", score=0, mistake="rounded")
+def audit_to_three_places(counts):
+    return np.round(audit_with(counts), 3)
