@@ -841,7 +841,7 @@ def only_income_squared(pension):
     return out
 
 
-@wrong("estimate_effect", mistake="effect-muted")
+@wrong("estimate_effect", mistake="effect-absorbed")
 def outcome_model_sees_treatment(people):
     X, y, d = people[BACKGROUND].to_numpy(), people.earnings.to_numpy(), people.trained.to_numpy()
     u = y - cross_val_predict(smooth(), np.c_[X, d], y, cv=5)
@@ -866,3 +866,92 @@ def scores_the_records(people, applicants, cost):
         for a, g in people.groupby("trained")
     }
     return m[1] - m[0] > cost
+
+
+@wrong("best_policy", score=0, mistake="filtered-positions")
+def policy_by_positions_among_the_gainers(uplift, cost, places):
+    net = uplift - cost
+    return np.isin(range(len(net)), np.argsort(-net[net > 0])[:places])
+
+
+@wrong("trial_gain", score=0, mistake="integers-as-a-mask")
+def gain_indexed_by_integers(treat, y, d, cost):
+    return treat.mean() * (y[treat & d].mean() - y[treat & ~d].mean() - cost)
+
+
+@wrong("cross_fit", score=0, mistake="shuffled-twice")
+def cross_fit_shuffled_again(learner, X, target, folds):
+    stacked = np.concatenate([learner(X[a], target[a], X[b]) for a, b in folds])
+    return stacked[np.concatenate([b for _, b in folds])]
+
+
+@wrong("cross_fit", score=0, mistake="predicts-train")
+def cross_fit_of_the_training_rows(learner, X, target, folds):
+    result = np.zeros(len(X))
+    for a, _ in folds:
+        result[a] = learner(X[a], target[a], X[a])
+    return result
+
+
+@wrong("double_ml", score=0, mistake="on-predicted-d")
+def dml_in_two_stages(learner, y, d, X, folds):
+    u, v = rests(learner, y, d, X, folds)
+    return slope(u, d - v)
+
+
+@wrong("effect_by_income", score=0, mistake="one-residual")
+def income_on_eligibility_and_a_constant(pension):
+    return by_income(pension, lambda y, d, *rest: contrast(rests(ols_learner, y, d, *rest)[0], d))
+
+
+@wrong("effect_by_income", score=0, mistake="raw-outcome")
+def income_with_raw_assets(pension):
+    return by_income(pension, lambda y, *rest: slope(y, rests(ols_learner, y, *rest)[1])[0])
+
+
+@wrong("effect_by_income", score=0, mistake="participation")
+def income_by_participation(pension):
+    return by_income(pension.assign(eligible=pension["participates"]), by_dml)
+
+
+@wrong("effect_by_income", score=0, mistake="split-afterwards")
+def income_from_one_pair_of_models(pension):
+    X = pension[["income", "age", "married", "family_size"]].to_numpy(float)
+    both, rows = pension[["net_financial_assets", "eligible"]].to_numpy(), np.arange(len(X))
+    folds = [(np.delete(rows, rows[k::5]), rows[k::5]) for k in range(5)]
+    u, v = rests(ols_learner, *both.T, np.c_[X, X[:, :2] ** 2], folds)
+    group = np.digitize(pension["income"], [30, 60])
+    return [slope(u[group == g], v[group == g])[0] for g in range(3)]
+
+
+def quickly_partialled(people):
+    X, d, y = columns(people)
+    A, both = np.c_[np.ones(len(y)), quadratic(X)], np.c_[y, d]
+    return (both - A @ np.linalg.lstsq(A, both)[0]).T
+
+
+@wrong("estimate_effect", score=2, mistake="se-is-a-variance")
+def effect_with_a_variance(people):
+    estimate, se = slope(*quickly_partialled(people))
+    return estimate, se**2
+
+
+@wrong("estimate_effect", score=2, mistake="se-of-the-constant")
+def effect_with_the_constants_error(people):
+    u, v = quickly_partialled(people)
+    fit = sm.OLS(u, sm.add_constant(v)).fit()
+    return fit.params[1], fit.bse[0]
+
+
+@wrong("estimate_effect", score=2, mistake="se-of-one-person")
+def effect_under_one_root(people):
+    u, v = quickly_partialled(people)
+    estimate, se = slope(u, v)
+    return estimate, se * np.sqrt(v @ v)
+
+
+@wrong("choose_trainees", "one model object twice", score=0, mistake="same-model-twice")
+def trainees_by_one_model_refitted(people, applicants, cost):
+    model, (X, d, y) = LinearRegression(), columns(people)
+    off, on = [model.fit(X[d == arm], y[d == arm]) for arm in (0, 1)]
+    return on.predict(applicants.to_numpy()) - off.predict(applicants.to_numpy()) > cost

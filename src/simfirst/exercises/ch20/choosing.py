@@ -1,6 +1,7 @@
 """The open analysis, second half: whom to train, judged by what the choice really gains."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,9 +41,27 @@ class Round:
         return float(LogisticRegression(C=1e4).fit(A, rarer).predict(A[rarer]).mean())
 
 
-def _mistakes(rounds: list[Round], fall: float) -> Iterator[Mistake]:
+def _sees_no_uplift(answer: Answer, economy: Economy) -> bool:
+    """Whether the least cost rules everybody out, and the least subsidy rules everybody in."""
+
+    def chosen(cost: float) -> Array:
+        return as_decisions(answer(economy.people, economy.applicants, cost), PEOPLE)
+
+    with suppress(NotYet):  # An answer may refuse a negative cost.
+        return bool(not chosen(1e-6).any() and chosen(-1e-6).all())
+    return False
+
+
+def _mistakes(answer: Answer, rounds: list[Round], fall: float) -> Iterator[Mistake]:
     """Each value says whether the mistake describes the choices."""
     mixed = [r for r in rounds if 0.02 < r.chosen.mean() < 0.98]
+    if not any(r.chosen.any() for r in rounds):
+        same = (
+            "Your estimate of every applicant's uplift is 0, so your two predictions are the same. "
+            "Do you fit one model object twice? `fit` returns that object, and the second fit "
+            "replaces the first."
+        )
+        yield Mistake(_sees_no_uplift(answer, rounds[0].economy), same, name="same-model-twice")
     blanket = (
         "You make one decision for everybody, or nearly so. Do you compare each applicant's own "
         "uplift, trained minus untrained, with the cost? The average effect can't say who gains."
@@ -121,5 +140,5 @@ def check_choose_trainees(answer: Answer, rng: Generator) -> Steps:
                 "look beside the true `uplift` of a practice economy?",
                 picture=_picture(dear),
                 by_chance=True,
-            ).weigh(_mistakes(rounds, fall), bool)
+            ).weigh(_mistakes(answer, rounds, fall), bool)
         yield Earned(1, sentence)

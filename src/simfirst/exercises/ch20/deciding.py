@@ -20,6 +20,7 @@ from simfirst.checks import (
     case,
     diagnosed,
     expect_close,
+    passes,
     show,
 )
 from simfirst.exercises.ch20 import chapter
@@ -76,7 +77,23 @@ def _choice_mistakes(seen: Array, uplift: Array, cost: Array, places: int) -> It
 
 def _expect_policy(answer: Answer, uplift: Array, cost: Array, places: int) -> None:
     n, net = len(cost), uplift - cost
-    with case(f"With {n} people and {places} places"):
+
+    def counts_among_the_gainers(failure: NotYet) -> bool:
+        """Of five people, the last gains most, and is the third of those who gain."""
+        if not any(suspect.name == "sorted-order" for suspect in failure.suspects):
+            return False
+        chosen = as_decisions(answer(np.array([0.0, 3, 0, 2, 5]), np.ones(5), 1), 5)
+        return bool(np.flatnonzero(chosen).tolist() == [2])
+
+    with (
+        case(f"With {n} people and {places} places"),
+        diagnosed(
+            "Your positions count only the people who are worth treating, but you use them on "
+            "everybody. Turn them back into positions in the whole array.",
+            name="filtered-positions",
+            when=counts_among_the_gainers,
+        ),
+    ):
         seen = as_decisions(answer(uplift, cost, places), n)
         if seen.sum() > places:
             why = "" if places else " The slice `[-0:]`, for one, takes everything."
@@ -151,6 +168,28 @@ def _gain_mistakes(
         yield Mistake(lead - share * cost, sums, name="totals-compared")
 
 
+def _expect_gain(
+    answer: Answer, treat: Array, y: Array, d: Array, effect: Array, cost: float
+) -> None:
+    def trial(coin: Array) -> None:
+        expect_close(
+            answer.number(treat, y, coin, cost),
+            np.mean(treat * (effect - cost)),
+            f"For a policy that picks {treat.mean():.0%} of a trial with {d.mean():.0%} treated",
+            mistakes=() if treat.all() else _gain_mistakes(treat, y, d, effect, cost),
+            otherwise="Among the people picked, do you compare those whom the coin treated with "
+            "the rest?",
+        )
+
+    with diagnosed(
+        "Your result is right only if `d` holds booleans, and it holds 0 and 1. Integers select "
+        "rows by position, and `~` does not negate them. Use `d == 1` and `d == 0`.",
+        name="integers-as-a-mask",
+        when=lambda _: passes(trial, d == 1),
+    ):
+        trial(d)
+
+
 @chapter.exercise(points=2)
 def check_trial_gain(answer: Answer, rng: Generator) -> Steps:
     for arms, n, n_picked in [([0, 0, 1], 5, 2), ([0, 1], 40, 13), ([0, 1, 1, 1], 9, 9)]:
@@ -160,14 +199,7 @@ def check_trial_gain(answer: Answer, rng: Generator) -> Steps:
         treat, cost = person < n_picked, round(rng.uniform(2, 4), 2)
         effect = rng.integers(-2, 3, n)[person] + 12 * treat
         y = (rng.integers(20, 40, n)[person] + 31 * treat + effect * d) * (1 if n == 9 else 1.0)
-        expect_close(
-            answer.number(treat, y, d, cost),
-            np.mean(treat * (effect - cost)),
-            f"For a policy that picks {treat.mean():.0%} of a trial with {d.mean():.0%} treated",
-            mistakes=_gain_mistakes(treat, y, d, effect, cost) if n_picked < n else (),
-            otherwise="Among the people picked, do you compare those whom the coin treated with "
-            "the rest?",
-        )
+        _expect_gain(answer, treat, y, d, effect, cost)
     yield Earned(1.5, "You measure a policy's gain from a trial, whatever share was treated.")
     with diagnosed(
         "A policy that picks nobody gains 0, and needs a case of its own: an empty group has no "

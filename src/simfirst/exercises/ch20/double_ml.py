@@ -55,6 +55,9 @@ def _slope_mistakes(y: Array, d: Array, X: Array, folds: Folds) -> Iterator[Mist
     for slope in slopes(y - u, d - v):
         fitted = "You regress the predictions. We want what they leave over."
         yield Mistake(slope, fitted, name="predictions-regressed")
+    for slope in slopes(u, d - v) + slopes(y, d - v):
+        stage = "You regress on the prediction of `d`, as in 2SLS. Use what it leaves over."
+        yield Mistake(slope, stage, name="on-predicted-d")
     for slope in slopes(u, d - np.trunc(d - v)) + slopes(u, np.trunc(v)):
         cut = "Your predictions or residuals of `d` were cut to whole numbers. Store floats."
         yield Mistake(slope, cut, name="whole-numbers")

@@ -5,6 +5,7 @@ compared with that of an oracle, who knows the economy's curves and sees the sam
 of the sample cancels, and a few worlds show whether an interval is centred and of the right width.
 """
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -148,19 +149,30 @@ def check_estimate_effect(answer: Answer, rng: Generator) -> Steps:
             by_chance=True,
         ).weigh(_mistakes(estimates, economies, oracle), lambda distance: distance < 0.6 * unit)
 
-    def is_muted(failure: NotYet) -> bool:
-        people = economies[0].people
+    people = economies[0].people
+
+    @functools.cache
+    def rise() -> float:
         richer = people.assign(earnings=people["earnings"] + 20 * people["trained"])
-        return not failure.suspects and _estimate(answer, richer)[0] - estimates[0] < 17.5
+        return float(_estimate(answer, richer)[0] - estimates[0])
 
     with case(picture=_picture(truths, estimates, errors)):
         if abs(gaps.mean()) > LARGEST_GAP:
-            with diagnosed(
-                "When every trainee earns 20 more, your estimate rises by well under 20, so your "
-                "method loses part of any effect. Is the model of earnings given `trained`? Is "
-                "your last step a regression on the residual of `trained`, not on the column?",
-                name="effect-muted",
-                when=is_muted,
+            with (
+                diagnosed(
+                    "When every trainee earns 20 more, your estimate rises by well under 20, so "
+                    "your method loses part of any effect. Does your last step use the column "
+                    "`trained`, where it needs that column's residual?",
+                    name="effect-muted",
+                    when=lambda failure: not failure.suspects and rise() < 17.5,
+                ),
+                diagnosed(
+                    "When every trainee earns 20 more, your estimate hardly moves. Is your model "
+                    "of earnings given `trained`? It then absorbs the effect, and leaves none in "
+                    "its residuals.",
+                    name="effect-absorbed",
+                    when=lambda failure: not failure.suspects and abs(rise()) < 3,
+                ),
             ):
                 raise off_target(
                     "Allowing for the luck of each sample, your estimates are too "
@@ -181,6 +193,31 @@ def check_estimate_effect(answer: Answer, rng: Generator) -> Steps:
             f"Your standard errors average {show(errors.mean(), 2)}, and those of an analyst who "
             f"knew every curve would average {show(unit, 2)}."
         )
+        if not NARROWEST <= width <= WIDEST:
+            tenfold = people.assign(earnings=10 * people["earnings"])
+            if 70 * errors[0] < _estimate(answer, tenfold)[1] < 140 * errors[0]:
+                raise NotYet(
+                    f"{seen} Yours grow about 100 times when earnings grow 10 times, as a variance "
+                    "does. Take the root.",
+                    name="se-is-a-variance",
+                    by_chance=True,
+                )
+        # The SD of the surprises in `trained`, which the constant's standard error leaves out.
+        spread = np.mean([economy.surprises[1].std() for economy in economies])
+        if 0.9 < width / spread < 1.25:
+            raise NotYet(
+                f"{seen} Yours are about the size of the constant's standard error in the last "
+                "regression. Do you return that one, and not the slope's?",
+                name="se-of-the-constant",
+                by_chance=True,
+            )
+        if 0.85 < width / spread / len(people) ** 0.5 < 1.3:
+            raise NotYet(
+                f"{seen} Yours are about the size of the noise in one person's earnings. Does your "
+                "root cover the denominator too? Only the numerator has one.",
+                name="se-of-one-person",
+                by_chance=True,
+            )
         if width < NARROWEST:
             raise NotYet(
                 f"{seen} Nobody can be surer than that analyst. Do you return a variance, or the "

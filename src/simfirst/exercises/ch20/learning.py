@@ -126,6 +126,12 @@ def _fold_mistakes(X: Array, target: Array, folds: Folds, truth: Array) -> Itera
     yield Mistake(neighbours(X, target, X), own, name="in-sample")
     order = "These are in the order of the folds, not of the rows."
     yield Mistake(truth[np.concatenate([test for _, test in folds])], order, 1, name="fold-order")
+    rows = np.concatenate([test for _, test in folds])
+    twice = (
+        "You index the joined predictions by the joined test rows, which shuffles them again. "
+        "Assign them to those rows instead."
+    )
+    yield Mistake(truth[rows][rows], twice, name="shuffled-twice")
     rest = "Those are the residuals. Return the predictions."
     yield Mistake(target - truth, rest, 1, name="residuals")
     yield Mistake(
@@ -141,6 +147,11 @@ def _fold_mistakes(X: Array, target: Array, folds: Folds, truth: Array) -> Itera
     votes = [neighbours(X[train], target[train], X) for train, _ in folds]
     mixed = "You average all the models, and most of them saw the row. Use the one that did not."
     yield Mistake(np.mean(votes, axis=0), mixed, name="models-averaged")
+    saw = np.array([np.isin(np.arange(len(X)), train) for train, _ in folds])
+    last = np.where(saw[-1], votes[-1], votes[-2])
+    for value in (np.average(votes, axis=0, weights=saw), last):
+        back = "Each model predicts its own `train` rows. It should predict its fold's test rows."
+        yield Mistake(value, back, name="predicts-train")
     for vote in (votes[0], votes[-1]):
         same = "One fold's model predicts all the rows. Each fold needs a fit to its own `train`."
         yield Mistake(vote, same, name="one-model-for-all")
