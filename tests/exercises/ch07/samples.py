@@ -1101,3 +1101,44 @@ def pairs_by_the_first_childs_sex(mothers):
     boys = mothers["first_child_boy"] + mothers["second_child_boy"]
     groups = mothers[boys > 0], mothers[boys < 2]
     return [third_child(rows, rows["first_child_boy"]) for rows in groups]
+
+
+@wrong("tsls", score=0, mistake="instruments-in-second-stage")
+def tsls_with_instruments_second(y, d, Z, W):
+    return two_stages(y, d, Z, W, second=Z)
+
+
+@wrong("two_colleges", score=0, mistake="control-missing")
+def colleges_with_the_square_alone(card):
+    return colleges(card, powers=(2,))
+
+
+@wrong("two_colleges", score=0, mistake="no-controls")
+def colleges_with_only_a_constant(card):
+    Z, W = card[["near_4yr_college", "near_2yr_college"]].to_numpy(), np.ones((len(card), 1))
+    y, d = card["log_wage"].to_numpy(), card["education"].to_numpy()
+    return two_stages(y, d, Z, W)[0], f_statistic(d, Z, W)
+
+
+@wrong("two_colleges", score=0, mistake="tests-one-instrument")
+def colleges_testing_the_first(card):
+    return colleges(card, f=lambda d, Z, W: f_statistic(d, Z[:, :1], join(Z[:, 1:], W)))
+
+
+@wrong("boys_and_girls", score=0, mistake="one-group-twice")
+def pairs_of_boys_twice(mothers):
+    return (pair_gaps(mothers, "weeks_worked") / pair_gaps(mothers, "more_than_two_children"))[
+        [0, 0]
+    ]
+
+
+@wrong("boys_and_girls", score=0, mistake="one-group-twice")
+def pairs_of_girls_twice(mothers):
+    return (pair_gaps(mothers, "weeks_worked") / pair_gaps(mothers, "more_than_two_children"))[
+        [1, 1]
+    ]
+
+
+@wrong("boys_and_girls", score=0, mistake="first-stage-reused")
+def pairs_over_the_boys_first_stage(mothers):
+    return pair_gaps(mothers, "weeks_worked") / pair_gaps(mothers, "more_than_two_children")[0]

@@ -51,6 +51,9 @@ def _controls_left_out(sample: Sample, first_stage: Any) -> Iterator[Mistake]:
         yield Mistake(ols(y, short, kept).params[0], both, name="no-controls")
         bare = ols(y, first_stage.fittedvalues, kept)
         yield Mistake(bare.params[0], second, name="no-controls-in-second-stage")
+    mixed = "Your second stage has `Z` beside the fitted `d`. It needs `W` there, and not `Z`."
+    value = ols(y, first_stage.fittedvalues, Z).params[0]
+    yield Mistake(value, mixed, name="instruments-in-second-stage")
 
 
 def _estimate_mistakes(sample: Sample, fit: Any) -> Iterator[Mistake]:
