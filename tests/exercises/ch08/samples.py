@@ -931,3 +931,34 @@ def ira_with_the_bands_itt(pension):
 def ira_with_the_pooled_itt(pension):
     y, d, z, bands = ira_columns(pension)
     return gap(y, z), ira_in_bands(y, d, z, bands)[1]
+
+
+@wrong("ate_bounds", score=0, mistake="treated-kept-in-both-arms")
+def bounds_from_the_treated_twice(y, d, z):
+    low, high = np.where(d == 1, y, 0), np.where(d == 1, y, 1)
+    return low[z == 1].mean() - high[z == 0].mean(), high[z == 1].mean() - low[z == 0].mean()
+
+
+@wrong("complier_effect", "do as assigned", score=2, mistake="se-over-other-share")
+def effect_with_se_over_the_obedient(y, d, z):
+    estimate = gap(y, z) / gap(d, z)
+    u = y - estimate * d
+    return estimate, np.hypot(stats.sem(u[z == 1]), stats.sem(u[z == 0])) / np.mean(d == z)
+
+
+@wrong("ira_effect", score=0, mistake="percentages")
+def ira_in_percentages(pension):
+    return 100 * np.array(ira_weighted(pension, lambda shares, sizes, _: shares * sizes))
+
+
+@wrong("ira_effect", score=0, mistake="other-outcome")
+def ira_of_the_assets(pension):
+    assets = pension.assign(has_ira=pension["net_financial_assets"])
+    return ira_weighted(assets, lambda shares, sizes, _: shares * sizes)
+
+
+@wrong("ira_effect", score=0, mistake="itts-averaged")
+def ira_from_the_itts(pension):
+    y, d, z, bands = ira_columns(pension)
+    lates, shares, sizes, _ = by_stratum(y, d, z, bands)
+    return gap(y, z) / gap(d, z), np.average(lates * shares, weights=shares * sizes)

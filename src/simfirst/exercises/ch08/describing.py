@@ -221,6 +221,12 @@ def _bound_mistakes(t: Trial, truth: Array, seen: Array) -> Iterator[Mistake]:
         "The width is right, but you count the LATE in full. Weight it by the share of compliers.",
         name="late-not-weighted",
     )
+    yield Mistake(
+        [_ate_if(replace(t, y0=np.full(len(t.z), 1 - end)), end, t.y1) for end in (0, 1)],
+        "In the arm without the offer you keep the outcomes of the treated, and fill in those of "
+        "the untreated. That arm is there to show the untreated outcome: whose is unknown?",
+        name="treated-kept-in-both-arms",
+    )
     equal = (
         "Your two bounds are equal. The data leave the ATE open, so they must differ. Do you fill "
         "in both 0 and 1? If you write them into one array under two names, use `.copy()`."

@@ -143,6 +143,13 @@ def _se_mistakes(t: Trial, fit: Any) -> Iterator[Mistake]:
     diluted = "Your u takes out the intention-to-treat effect. Take out the estimate of the LATE."
     value = np.linalg.norm([stats.sem(left[t.z == arm]) for arm in (0, 1)]) / share
     yield Mistake(value, diluted, name="u-with-itt")
+    for divisor, who in [
+        (np.mean(t.d == t.z), "who do as assigned"),
+        (t.d[t.z == 1].mean(), "who take up the offer"),
+        (t.d.mean(), "who are treated"),
+    ]:
+        other = f"You divide `se` by the share {who}. The compliers' share is the rise in take-up."
+        yield Mistake(se * share / divisor, other, name="se-over-other-share")
 
 
 def _coverage(results: list[Any], late: float) -> float:
