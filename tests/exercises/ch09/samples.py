@@ -1046,3 +1046,20 @@ def benefit_without_male(injury, state):
 @wrong("benefit_effect", "`high_earner`", score=0, mistake="part-missing")
 def benefit_without_the_group(injury, state):
     return benefit_fit(injury[injury["state"] == state], parts=["after_change"])
+
+
+@wrong("fuzzy_rd", score=0, mistake="divided-by-take-up")
+def fuzzy_over_take_up_above(y, d, x, cutoff, bandwidth):
+    above = (x >= cutoff) & (x <= cutoff + bandwidth)
+    return jump(y, x, cutoff, bandwidth) / np.polyfit(x[above] - cutoff, d[above], 1)[1]
+
+
+@wrong("benefit_effect", score=0, mistake="t-for-se")
+def benefit_with_a_t_statistic(injury, state):
+    estimate, se = benefit_fit(injury[injury["state"] == state])
+    return estimate, estimate / se
+
+
+@wrong("benefit_effect", score=0, mistake="other-state")
+def benefit_of_the_other_state(injury, state):
+    return benefit_fit(injury[injury["state"] != state])

@@ -175,6 +175,10 @@ def _reading_mistakes(world: World) -> Iterator[Mistake]:
     gaps = [x[sides[1]].min(), 1] @ upper - [x[sides[0]].max(), 1] @ lower
     nearest = "You read each line at its nearest row. Extend both to the cutoff itself."
     yield Mistake(effect(gaps), nearest, name="read-at-nearest-rows")
+    if len(jumps) > 1:
+        level = "You divide by take-up on one side of the cutoff. Divide by the jump in take-up."
+        for take_up in (upper[1, 1], lower[1, 1]):
+            yield Mistake(jumps[0] / take_up, level, name="divided-by-take-up")
 
 
 def _mistakes(world: World) -> Iterator[Mistake]:
