@@ -977,3 +977,25 @@ def imputed_in_base_ten(castle, outcome):
 def imputed_from_the_year_after(castle, outcome):
     late = castle.assign(treated=castle["treated"] * (castle["year"] > castle["first_treated"]))
     return misses(late, np.log(late[outcome]))[late["treated"] == 1].mean()
+
+
+@wrong("plot_cohort", score=0, mistake="needs-sorted-rows")
+def figure_with_cohorts_by_position(castle, outcome, cohort):
+    first = castle.drop_duplicates("state")["first_treated"]
+    paired = castle["state"].map(dict(zip(sorted(set(castle["state"])), first)))
+    return drawn(*study(castle.assign(first_treated=paired), outcome, cohort))
+
+
+@wrong("imputed_effect", score=0, mistake="sum-not-mean")
+def imputed_and_summed(castle, outcome):
+    return misses(castle, np.log(castle[outcome]))[castle["treated"] == 1].sum()
+
+
+@wrong("imputed_effect", score=0, mistake="log1p")
+def imputed_with_log1p(castle, outcome):
+    return misses(castle, np.log1p(castle[outcome]))[castle["treated"] == 1].mean()
+
+
+@wrong("imputed_effect", score=0, mistake="one-outcome")
+def imputed_for_homicide_always(castle, outcome):
+    return misses(castle, np.log(castle["homicide_rate"]))[castle["treated"] == 1].mean()

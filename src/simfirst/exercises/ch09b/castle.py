@@ -20,7 +20,9 @@ from simfirst.checks import (
     as_plot,
     blank_figure,
     case,
+    diagnosed,
     figure,
+    passes,
     show,
 )
 from simfirst.exercises.ch09b import chapter
@@ -152,9 +154,21 @@ def check_plot_cohort(answer: Answer, rng: Generator) -> Steps:
         frac=1, random_state=rng
     )
     truth, margins = difference(planted, *groups), 1.96 * standard_errors(planted, *groups)["welch"]
+
+    def estimated(table: pd.DataFrame, rivals: Iterator[Mistake]) -> Plot:
+        plot = _drawn(answer, table.reset_index(drop=True), "vehicle_theft_rate", cohort)
+        _expect_estimates(plot, times, truth, rivals)
+        return plot
+
     with case("For made-up values of `vehicle_theft_rate` in shuffled rows, and the 2007 cohort"):
-        plot = _drawn(answer, made_up.reset_index(drop=True), "vehicle_theft_rate", cohort)
-        _expect_estimates(plot, times, truth, _estimate_mistakes(logs, first, cohort, truth))
+        with diagnosed(
+            "Your estimates are right only when the rows are sorted by state and year. Do you pair "
+            "values by position, such as adoption years with the rows of a pivot, which sorts "
+            "itself? Match them by `state` and `year`.",
+            name="needs-sorted-rows",
+            when=lambda _: passes(estimated, made_up.sort_index(), iter(())),
+        ):
+            plot = estimated(made_up, _estimate_mistakes(logs, first, cohort, truth))
         yield Earned(1, "Your figure shows the planted effect at every event time.")
         _expect_intervals(plot, times, truth, margins, _margin_mistakes(logs, planted, *groups))
     with case("For the real `burglary_rate`, and the 2006 cohort"):
