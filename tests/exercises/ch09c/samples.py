@@ -1043,3 +1043,48 @@ def donut_in_means(deaths, cause, hole):
 def donut_in_plain_means(deaths, cause, hole):
     age = deaths["age"] - 21
     return percent(deaths.loc[age < -hole, cause].mean(), deaths.loc[age > hole, cause].mean())
+
+
+@wrong("density_test", score=0, mistake="no-absolute-value")
+def density_with_signed_distances(x, cutoff, width, n_bins):
+    u, f, _ = counted(x, cutoff, width, n_bins)
+    below, above = (np.polyfit(u[s], f[s], 1, w=np.sqrt(1 - u[s]))[1] for s in (u < 0, u > 0))
+    return np.log(above / below), 1.0
+
+
+@wrong("density_test", score=0, mistake="half-a-unit")
+def density_half_a_unit_from_the_edges(x, cutoff, width, n_bins):
+    u, f, h = counted(x, cutoff, width, n_bins)
+    return mccrary(u + (0.5 - width / 2) / h, f, h)
+
+
+@wrong("jump_weights", score=0, mistake="one-slope")
+def weights_of_one_curve_with_a_step(x, cutoff, bandwidth, degree):
+    root = np.sqrt(triangle((x - cutoff) / bandwidth))
+    X = np.column_stack([x >= cutoff, np.vander(x - cutoff, degree + 1)])
+    return np.linalg.pinv(X * root[:, None])[0] * root
+
+
+@wrong("jump_weights", score=1, mistake="lower-powers-missing")
+def weights_without_the_lower_powers(x, cutoff, bandwidth, degree):
+    root = np.sqrt(triangle((x - cutoff) / bandwidth))
+    powers = (x - cutoff)[:, None] ** np.unique([0, degree])
+    X = np.hstack([powers * (x >= cutoff)[:, None], powers])
+    return np.linalg.pinv(X * root[:, None])[0] * root
+
+
+@wrong("donut_percent", score=0, mistake="log-difference")
+def donut_in_log_points(deaths, cause, hole):
+    below, above = rates(deaths, cause, hole)
+    return 100 * np.log(above / below)
+
+
+@wrong("donut_percent", score=0, mistake="double-hole")
+def donut_with_twice_the_hole(deaths, cause, hole):
+    return percent(*rates(deaths, cause, 2 * hole))
+
+
+@wrong("donut_percent", score=0, mistake="other-base")
+def donut_over_the_overall_mean(deaths, cause, hole):
+    below, above = rates(deaths, cause, hole)
+    return 100 * (above - below) / deaths[cause].mean()

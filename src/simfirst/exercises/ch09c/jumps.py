@@ -179,6 +179,13 @@ def _weight_mistakes(design: Design, degree: int) -> Iterator[Mistake]:
         last = coefficient(ones, [columns.pop(degree), *columns], tent)
         for unit in (1, design.bandwidth**degree):
             yield Mistake(last / unit, highest, name="highest-power")
+        shared = "You fit one curve to both sides, with a step. Each side needs its own powers."
+        common = design.columns(degree)[degree + 1 :]
+        yield Mistake(coefficient(ones, [above, *common], tent), shared, name="one-slope")
+    if degree > 1:
+        ends = [side * design.u**power for side in (above, 1) for power in (0, degree)]
+        gaps = "You use only the constant and the highest power. Use every power up to `degree`."
+        yield Mistake(coefficient(ones, ends, tent), gaps, name="lower-powers-missing")
     yield from _kernel_mistakes(design, ones, degree)
 
 

@@ -18,7 +18,7 @@ from simfirst.checks import (
     passes,
 )
 from simfirst.exercises.ch09c import chapter
-from simfirst.exercises.ch09c.designs import SQUARED, Design
+from simfirst.exercises.ch09c.designs import SQUARED, Design, coefficient
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,13 @@ def _theta_mistakes(h: Histogram) -> Iterator[Mistake]:
     yield Mistake(np.log10(above / below), base, name="log10")
     empty = "You leave out an empty bin. Its count of 0 is evidence too."
     yield Mistake(_theta(h.heights(tent * (h.counts > 0))), empty, 1, name="empty-bin-dropped")
+    signed = "Your weights grow below the cutoff. They need the absolute value of the distance."
+    yield Mistake(_theta(h.heights(1 - h.bins.u)), signed, name="no-absolute-value")
+    off = replace(h.bins, x=starts.bins.x + 0.5)
+    sides = h.bins.above, 1 - h.bins.above
+    lines = [coefficient(h.counts, [ones, off.u], off.tent * side) for side in sides]
+    unit = "You place each bin 0.5 from its left edge. Its middle is half of `width` from there."
+    yield Mistake(-_theta(np.array(lines)), unit, name="half-a-unit")
 
 
 def _se_mistakes(h: Histogram, truth: float) -> Iterator[Mistake]:
