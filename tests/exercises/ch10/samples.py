@@ -1129,3 +1129,8 @@ def indexes_labels(train, labels, test, shift):
     moved = np.pad(test, ((0, 0), (0, 0), (shift, 0)))[:, :, : test.shape[2]].astype(float)
     dist = ((moved[:, None] - means[None]) ** 2).sum(axis=(2, 3))
     return labels[dist.argmin(axis=1)]
+
+
+@wrong("mosaic", score=0, mistake="strip-reshaped")
+def mosaic_from_one_strip(images, n_cols):
+    return np.hstack(list(images)).reshape(-1, n_cols * images.shape[2])

@@ -121,6 +121,12 @@ def _mosaic_mistakes(images: Array, picture: Array, n_rows: int, n_cols: int) ->
         "order, so each image is smeared along the rows of the mosaic."
     )
     yield Mistake(_cut(images.reshape(picture.shape), n_rows, n_cols), smeared, name="only-reshape")
+    strip = _cut(np.hstack(list(images)).reshape(picture.shape), n_rows, n_cols)
+    wrapped = (
+        "You reshape one long strip of images. That wraps each row of pixels by itself, so the "
+        "images come apart. Make a strip for each row of the mosaic, and stack those."
+    )
+    yield Mistake(strip, wrapped, name="strip-reshaped")
     downwards = images[np.arange(len(images)).reshape(n_cols, n_rows).T.ravel()]
     order = "The images are whole, but run down the columns. Fill the top row first."
     yield Mistake(downwards, order, 1, name="down-the-columns")
