@@ -700,7 +700,7 @@ def stopping_one_epoch_late(model, X, y, X_valid, y_valid, patience, max_epochs)
     return until_best(model, epochs(model, X, y, X_valid, y_valid, max_epochs), patience + 1)
 
 
-@wrong("fit_until_best", score=0.5, mistake="one-epoch-fewer")
+@wrong("fit_until_best", score=0.5, mistake="last-loss-unlisted")
 def stopping_without_the_last_loss(model, X, y, X_valid, y_valid, patience, max_epochs):
     return until_best(model, epochs(model, X, y, X_valid, y_valid, max_epochs), patience)[:-1]
 
@@ -1107,3 +1107,55 @@ def validation_split_instead(model, X, y, X_valid, y_valid, patience, max_epochs
             break
     model.set_weights(saved[np.argmin(losses)])
     return losses
+
+
+@wrong("fit_until_best", score=1.5, mistake="one-epoch-fewer")
+def stopping_an_epoch_early(model, X, y, X_valid, y_valid, patience, max_epochs):
+    return until_best(model, epochs(model, X, y, X_valid, y_valid, max_epochs - 1), patience)
+
+
+@wrong("fit_until_best", score=0.5, mistake="never-stops")
+def stopping_never(model, X, y, X_valid, y_valid, patience, max_epochs):
+    return list(epochs(model, X, y, X_valid, y_valid, max_epochs))
+
+
+@wrong("fit_until_best", score=0, mistake="restored-in-the-loop")
+def stopping_with_each_bad_epoch_undone(model, X, y, X_valid, y_valid, patience, max_epochs):
+    losses = []
+    for loss in epochs(model, X, y, X_valid, y_valid, max_epochs):
+        if loss < min(losses, default=np.inf):
+            best = model.get_weights()
+        losses.append(loss)
+        model.set_weights(best)
+        if np.argmin(losses) < len(losses) - patience:
+            break
+    return losses
+
+
+@wrong("cross_entropy", score=1.5, mistake="loss-capped")
+def entropy_with_an_epsilon(logits, labels):
+    chances = tf.gather(tf.nn.softmax(logits), labels, batch_dims=1)
+    return -tf.reduce_mean(tf.math.log(chances + 1e-12))
+
+
+@wrong("train_step", score=1, mistake="one-variable-at-a-time")
+def step_for_each_variable_in_turn(model, X, y, rate):
+    loss, _ = taped(model, X, y)
+    for at in range(len(model.trainable_variables)):
+        w, g = list(taped(model, X, y)[1])[at]
+        w.assign_sub(rate * g)
+    return loss
+
+
+@wrong("ridge_model", score=0, mistake="degrees-of-freedom")
+def ridge_over_the_degrees_of_freedom(k, n, lam):
+    layer = layers.Dense(1, kernel_regularizer=L2(lam / (n - k - 1)))
+    return keras.Sequential([keras.Input((k,)), layer])
+
+
+@wrong("worst_mistakes", score=0, mistake="cut-before-reversing")
+def mistakes_cut_and_then_reversed(model, X, y, count):
+    chances = softmax(model(X, training=False).numpy(), axis=1)
+    missed, confidence = np.flatnonzero(chances.argmax(axis=1) != y), chances.max(axis=1)
+    rows = missed[np.argsort(confidence[missed])[:count][::-1]]
+    return rows, confidence[rows]

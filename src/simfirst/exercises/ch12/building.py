@@ -195,6 +195,9 @@ def _penalty_mistakes(a: float, b: Array, n: int, lam: float) -> Iterator[Mistak
     yield Mistake(truth / len(b), averaged, name="mean-of-squares")
     root = "You penalise the length of the slopes. Ridge takes its square."
     yield Mistake(lam * np.sqrt(size) / n, root, name="norm-not-squared")
+    for free in (n - 1, n - len(b), n - len(b) - 1):
+        freedom = f"You divide by {free}. Keras's mean divides by all {n} rows."
+        yield Mistake(lam * size / free, freedom, name="degrees-of-freedom")
 
 
 def _judge_ridge(answer: Answer, rng: Generator, k: int, n: int, lam: float) -> None:

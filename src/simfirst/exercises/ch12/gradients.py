@@ -95,6 +95,15 @@ def _judge_entropy(answer: Answer, logits: Array, labels: Array) -> None:
     )
 
 
+def _is_capped(answer: Answer, logits: Array, labels: Array) -> bool:
+    """Whether the loss is finite, and stays as it is when the logits double."""
+    try:
+        once, twice = (answer.number((k * logits).astype("float32"), labels) for k in (1, 2))
+    except NotYet:
+        return False
+    return bool(0 < once < np.inf) and agrees(twice, once, 1e-4)
+
+
 @chapter.exercise(points=2)
 def check_cross_entropy(answer: Answer, rng: Generator) -> Steps:
     answer.function = answer.ask(probes.given_a_tensor, answer.function)
@@ -138,6 +147,12 @@ def check_cross_entropy(answer: Answer, rng: Generator) -> Steps:
     gaps = np.array([200, 300, 400, 500]) + rng.integers(50, size=4)
     huge, labels = np.outer(gaps, [1.0, 0, -1]), np.array([1, 0, 1, 1], "int32")
     with (
+        diagnosed(
+            "Your loss is right for small logits, but has a ceiling. Do you add a small number to "
+            "the probabilities, or clip them? Take the softmax and the log in one step.",
+            name="loss-capped",
+            when=lambda _: _is_capped(answer, huge, labels) and passes(trial, huge / 100, labels),
+        ),
         diagnosed(
             "Large logits break your loss. Can an exponential overflow, or a probability become "
             "zero or be clipped? Use a function that takes the softmax and the log in one step.",
@@ -197,6 +212,12 @@ def _step_mistakes(
     )
     equal = "Every weight moves by `rate`, whatever its slope. Do you use Adam, in place of SGD?"
     yield Mistake(rate * np.sign(step), equal, name="adam")
+    weights, start = list(before), 0
+    for at, old in enumerate(before):
+        slopes = _slopes(partial(_squared_error, X, y[:, None]), weights)[start : start + old.size]
+        weights[at], start = old - rate * slopes.reshape(old.shape), start + old.size
+    turns = "You take a new gradient after each variable moves. Take them all before any moves."
+    yield Mistake(_flat(weights) - _flat(before), turns, name="one-variable-at-a-time")
 
 
 def _judge_step(

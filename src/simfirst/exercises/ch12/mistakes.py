@@ -79,6 +79,8 @@ def _row_mistakes(world: World, y: Array, rows: Array) -> Iterator[Mistake]:
     yield Mistake(np.searchsorted(in_order, planted), among, name="positions-among-mistakes")
     least = "Those are the least confident mistakes. `argsort` sorts upwards."
     yield Mistake(planted[::-1], least, name="least-confident")
+    cut = "Those are the least confident mistakes, surest first. Do you cut before you reverse?"
+    yield Mistake(planted[-len(rows) :], cut, name="cut-before-reversing")
     first = "You take the first mistakes in `X`. Rank them by confidence."
     yield Mistake(in_order, first, name="not-ranked")
     early = "You keep the first `count` mistakes and then rank them. Rank them all first."

@@ -82,9 +82,28 @@ def _loss_mistakes(on_valid: Array, on_train: Array) -> Iterator[Mistake]:
     yield Mistake(on_valid[:-1], early, name="scored-before-training")
     records = "You list the lowest loss so far. List each epoch's own loss."
     yield Mistake(np.minimum.accumulate(on_valid[1:]), records, name="running-minimum")
+    at, undone = 0, []
+    for _ in on_valid[1:]:
+        undone.append(on_valid[at + 1])
+        at += not at or on_valid[at + 1] < on_valid[at]
+    back = "You go back to the best weights after every worse epoch. Go back once, at the end."
+    yield Mistake(undone, back, name="restored-in-the-loop")
 
 
-def _count_mistakes(run: Run) -> Iterator[Mistake]:
+def _count_mistakes(run: Run, n_steps: int, never_stops: bool) -> Iterator[Mistake]:
+    """`n_steps` is the optimiser's own count of the epochs."""
+    yield Mistake(
+        [run.last - 1] if n_steps == run.last else [],
+        "You train for the right number of epochs, but the last loss is missing from your list. "
+        "Do you leave the loop before you append it?",
+        name="last-loss-unlisted",
+    )
+    yield Mistake(
+        [run.max_epochs] if never_stops else [],
+        "You don't stop early even when the loss rises and `patience` is 1. Do you update the best "
+        "loss at each record, count the other epochs, and then leave the loop?",
+        name="never-stops",
+    )
     yield Mistake(
         [run.last + 1],
         "You run one epoch too many. Do you stop as soon as the count reaches `patience`, or the "
@@ -142,13 +161,19 @@ def _judge_run(answer: Answer, rng: Generator, model: Handle, run: Run) -> None:
         )
     picture = curves(np.arange(1, len(seen) + 1), {"yours": seen}, "epoch", "validation loss")
     if len(seen) != run.last:
+        _, n_steps = answer.ask(probes.rewind, model)
+        # The second epoch is always worse than the first.
+        never_stops = (
+            len(seen) == run.max_epochs
+            and len(_as_losses(answer(model, *train, *valid, 1, 4))) == 4
+        )
         raise NotYet(
             f"You report {len(seen)} epoch(s). The best is number {run.best}, so there should be "
             f"{run.last}.",
             otherwise="Do you wait for `patience` epochs without a record, or `max_epochs` in all?",
             credit=run.credit,
             picture=picture,
-        ).weigh(_count_mistakes(run), lambda counts: len(seen) in counts)
+        ).weigh(_count_mistakes(run, n_steps, never_stops), lambda counts: len(seen) in counts)
     left_at, _ = answer.ask(probes.rewind, model)
     if not agrees(left_at, path[run.best], 1e-3):
         final = (
