@@ -1298,3 +1298,8 @@ def predict_skips_scaling(train):
         return np.exp(z * y.std() + y.mean())
 
     return predict
+
+
+@wrong("class_loss", score=0, mistake="log-of-mean")
+def loss_as_the_log_of_a_mean(model, X, labels, weights):
+    return -weighted(model(X).softmax(1)[torch.arange(len(X)), labels], weights).log()

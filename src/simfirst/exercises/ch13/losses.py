@@ -105,6 +105,8 @@ def _mistakes(survey: _Survey) -> Iterator[Mistake]:
     early = "You multiply the logits by the weights. Weight each row's loss."
     scaled = log_softmax(logits * survey.weights[:, None], axis=1)
     yield Mistake(-survey.own(scaled).sum() / total, early, name="weights-on-logits")
+    late = "You take the log of the mean probability. Take each row's log first, and then average."
+    yield Mistake(-np.log(survey.mean(survey.own(p))), late, name="log-of-mean")
 
 
 def _expect_loss(answer: Answer, survey: _Survey) -> probes.Facts:
