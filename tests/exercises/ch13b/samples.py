@@ -912,7 +912,7 @@ def garments_with_stale_statistics(images, labels):
     return trained(dense(norm), images, labels, 3).eval()
 
 
-@wrong("fit_garments", "its own label", 0, mistake="training-set-not-learnt")
+@wrong("fit_garments", "the same rows", 0, mistake="labels-of-other-images")
 def garments_shuffled_without_their_labels(images, labels):
     return trained(dense(), images[torch.randperm(len(images))], labels, 3).eval()
 
@@ -920,3 +920,18 @@ def garments_shuffled_without_their_labels(images, labels):
 @wrong("fit_garments", "training loss fall", 0, mistake="training-set-not-learnt")
 def garments_untrained(images, labels):
     return dense().eval()
+
+
+@wrong("fit_garments", "training loss fall", 0, mistake="training-set-not-learnt")
+def garments_at_a_rate_of_zero(images, labels):
+    return trained(dense(), images, labels, 1, rate=0).eval()
+
+
+@wrong("he_start", score=0, mistake="area-only")
+def start_by_the_area(model):
+    return started(model, lambda w: (2 / (w[0, 0] if w.dim() == 4 else w[0]).numel()) ** 0.5)
+
+
+@wrong("he_start", "first layer", 0, mistake="one-layer")
+def start_of_the_first_layer(model):
+    return started(model, layers=[model[0]])

@@ -36,9 +36,18 @@ def check_fit_garments(answer: Answer, rng: Generator) -> Steps:
         )
         known = accuracy(images, labels)  # First, since training mode moves the statistics.
         in_training = accuracy(*centred, training=True)
+        is_unlearnt = max(known, in_training) < 0.7
+        is_mixed = is_unlearnt and answer.ask(
+            probes.mispaired, answer.function, images, names[labels]
+        )
+        mixed = (
+            "In your first batch, images are paired with the labels of other images. When you "
+            "shuffle or draw a batch, index `images` and `labels` with the same rows."
+        )
         mistakes = [
+            Mistake(is_mixed, mixed, name="labels-of-other-images"),
             Mistake(in_training >= max(CENTRED, score + 0.15), stale, name="stale-statistics"),
-            Mistake(max(known, in_training) < 0.7, unlearnt, name="training-set-not-learnt"),
+            Mistake(is_unlearnt, unlearnt, name="training-set-not-learnt"),
         ]
         raise NotYet(
             f"Your network is right for {score:.1%} of new centred garments; we ask for "

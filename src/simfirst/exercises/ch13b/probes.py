@@ -5,12 +5,14 @@ Importing this makes no tensor, so a kernel can be forked afterwards.
 
 import copy
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.nn.modules.module import register_module_forward_hook
+from torch.nn.modules.module import register_module_forward_hook, register_module_forward_pre_hook
+from torch.overrides import TorchFunctionMode
 
 from simfirst.checks.banned import profiled
 
@@ -143,6 +145,39 @@ def fitted(function: Function, images: Array, labels: Array) -> Facts:
     result = function(*given.values())
     changed = next((name for name in given if not before[name].equal(given[name])), None)
     return {"result": result, "changed": changed, "training": getattr(result, "training", False)}
+
+
+class _UntilFirstLoss(TorchFunctionMode):
+    """Ends a training at its first loss, and keeps that loss's labels."""
+
+    labels: Any = None
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func in (nn.functional.cross_entropy, nn.functional.nll_loss):
+            self.labels = args[1]
+        if self.labels is not None or func is Tensor.backward:
+            raise InterruptedError
+        return func(*args, **kwargs or {})
+
+
+@torch.enable_grad()
+def mispaired(function: Function, images: Array, labels: Array) -> bool:
+    """Whether one label reaches the first loss with images of different kinds.
+
+    Half of the kinds are marked with NaN, which outlasts any shift or change of light.
+    """
+    marked, batches, watch = torch.tensor(images), [], _UntilFirstLoss()
+    marked[labels % 2 == 0] = torch.nan
+
+    def note(_: nn.Module, inputs: tuple[Any, ...]) -> None:
+        if inputs and isinstance(inputs[0], Tensor) and inputs[0].shape[1:] == marked.shape[1:]:
+            batches.append(inputs[0].isnan().flatten(1).any(dim=1))
+
+    with suppress(Exception), register_module_forward_pre_hook(note), watch:
+        function(marked, torch.tensor(labels))
+    if not batches or watch.labels is None or watch.labels.shape != batches[0].shape:
+        return False
+    return bool(torch.isin(watch.labels[batches[0]], watch.labels[~batches[0]]).any())
 
 
 @torch.no_grad()

@@ -53,6 +53,13 @@ def _mistakes(before: list[Array]) -> Iterator[Mistake]:
     yield Mistake(he / np.sqrt(outputs), every, name="all-weights-counted")
     scaled = "You multiply the old weights by the SD. Draw new ones."
     yield Mistake(old * he, scaled, name="old-weights-scaled")
+    area = "You count a filter's height and width only. It has such a grid for each input channel."
+    yield Mistake(he * np.sqrt(np.r_[channels[:2], 1, 1]), area, name="area-only")
+    for at, text in [
+        (0, "Only the first layer gets new weights. Is `return` inside the loop?"),
+        (3, "Only the last layer gets new weights. Do you draw them after the loop has ended?"),
+    ]:
+        yield Mistake(np.where(np.arange(4) == at, he, old), text, name="one-layer")
 
 
 def _mean_mistakes(after: list[Array]) -> Iterator[Mistake]:
