@@ -978,3 +978,12 @@ def boost_from_mean_each_round(fit, gradient, X, y, X_new, rate, n_rounds):
         g = y.mean() + rate * m(X_new)
         out[r] = g
     return out
+
+
+@wrong("price_stones", score=0, mistake="depends-on-order")
+def price_with_each_table_factorized(train, new):
+    def coded(table):
+        grades = [pd.factorize(table[name])[0] for name in ("cut", "color", "clarity")]
+        return np.column_stack([np.log(table["carat"]), *(np.eye(8)[codes] for codes in grades)])
+
+    return np.exp(line(coded(train), coded(new), np.log(train["price"])))

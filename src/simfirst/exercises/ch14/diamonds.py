@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.random import Generator
 
 from simfirst import datasets
-from simfirst.checks import Answer, Array, Earned, NotYet, Steps, curves, show
+from simfirst.checks import Answer, Array, Earned, NotYet, Steps, curves, diagnosed, show
 from simfirst.exercises.ch14 import chapter
 
 SMALL_TARGET, LARGE_TARGET = 0.12, 0.22
@@ -73,6 +73,21 @@ def _shortfall(scores: str, miss: Array, is_small: Array, twins: Array) -> NotYe
     )
 
 
+def _depends_on_order(answer: Answer, train: pd.DataFrame, new: pd.DataFrame) -> bool:
+    """Whether reversing `new` moves the prices far more than a second call does."""
+
+    def logs(step: int) -> Array:
+        prices = answer.array(train, new[::step], shape=(len(new),))
+        return np.log(prices[::step].clip(1))
+
+    try:
+        first = logs(1)
+        moved = np.std(logs(-1) - first)
+        return bool(moved > 0.05 and moved > 5 * np.std(logs(1) - first))
+    except NotYet:
+        return False
+
+
 @chapter.exercise(points=3)
 def check_price_stones(answer: Answer, rng: Generator) -> Steps:
     # Another currency shows up a model that learnt from some other table than its argument.
@@ -110,4 +125,13 @@ def check_price_stones(answer: Answer, rng: Generator) -> Steps:
     failure = _shortfall(scores, miss, is_small, np.log(twins).reshape(3, -1))
     failure.picture = curves(medians.index, dict(medians), "weight (carats)", "median price")
     failure.by_chance = True
-    raise failure
+    with diagnosed(
+        "A stone's price changes with the order of the rows in `new`. Do you code the grades in "
+        "order of appearance, as `pd.factorize` does, or return the prices in another order?",
+        name="depends-on-order",
+        when=lambda _: (
+            small > SMALL_TARGET
+            and _depends_on_order(answer, stones.iloc[light[:1000]], new[:1000])
+        ),
+    ):
+        raise failure
