@@ -202,22 +202,22 @@ def check_estimate_effect(answer: Answer, rng: Generator) -> Steps:
                     name="se-is-a-variance",
                     by_chance=True,
                 )
-        # The SD of the surprises in `trained`, which the constant's standard error leaves out.
-        spread = np.mean([economy.surprises[1].std() for economy in economies])
-        if 0.9 < width / spread < 1.25:
-            raise NotYet(
-                f"{seen} Yours are about the size of the constant's standard error in the last "
-                "regression. Do you return that one, and not the slope's?",
-                name="se-of-the-constant",
-                by_chance=True,
-            )
-        if 0.85 < width / spread / len(people) ** 0.5 < 1.3:
-            raise NotYet(
-                f"{seen} Yours are about the size of the noise in one person's earnings. Does your "
-                "root cover the denominator too? Only the numerator has one.",
-                name="se-of-one-person",
-                by_chance=True,
-            )
+            # The SD of the surprises in `trained`, which the constant's standard error leaves out.
+            spread = np.mean([economy.surprises[1].std() for economy in economies])
+            if 0.9 < width / spread < 1.25:
+                raise NotYet(
+                    f"{seen} Yours are about the size of the constant's standard error in the last "
+                    "regression. Do you return that one, and not the slope's?",
+                    name="se-of-the-constant",
+                    by_chance=True,
+                )
+            if 0.85 < width / spread / len(people) ** 0.5 < 1.3:
+                raise NotYet(
+                    f"{seen} Yours are about the size of the noise in one person's earnings. Does "
+                    "your root cover the denominator too? Only the numerator has one.",
+                    name="se-of-one-person",
+                    by_chance=True,
+                )
         if width < NARROWEST:
             raise NotYet(
                 f"{seen} Nobody can be surer than that analyst. Do you return a variance, or the "
