@@ -313,9 +313,8 @@ def _missing_steps(node: Any, parent: Any, names: list[str]) -> Edits:
     is_operand = isinstance(node, ast.Name | ast.BinOp | ast.Call | ast.Subscript)
     is_whole = isinstance(parent, wholes) and node is not getattr(parent, "func", None)
     if is_operand and (is_whole or getattr(parent, "attr", "") in ("max", "mean", "sum")):
-        for step, template in (
-            _STEPS | (_STEPS_FOR_DATA if isinstance(node, ast.Name) else {})
-        ).items():
+        steps = _STEPS | _STEPS_FOR_DATA if isinstance(node, ast.Name) else _STEPS
+        for step, template in steps.items():
             yield _around(node, template), f"Look at {_quoted(node)}: is {step} missing?"
 
 
@@ -341,8 +340,9 @@ def _positions(node: Any, parent: Any, names: list[str]) -> Edits:
             yield looked_up, f"Look at `{node.id}`: is it a value, or the position of one?"
 
 
-# Those that make few copies come first, since time may run out.
+# Those that make few copies come first, since time may run out. A change of order can act as a
+# deletion or a shift by one, and would be the worse advice, so it follows those.
 KINDS = (
-    *(_stores, _slices, _blocks, _branches, _exits, _orders, _operators, _calls, _numbers),
-    *(_extra_steps, _variables, _missing_steps, _positions, _parts),
+    *(_stores, _slices, _branches, _exits, _operators, _calls, _numbers, _extra_steps),
+    *(_blocks, _orders, _variables, _missing_steps, _positions, _parts),
 )
