@@ -1,5 +1,6 @@
 """The checks library, on exercises made up for the purpose."""
 
+import cProfile
 import numbers
 import random
 import sys
@@ -182,3 +183,16 @@ def test_a_check_as_the_first_manual_showed_it_still_works():
     shown = "as_parts as_number as_array agrees expect_within_error expect_mean expect_rate "
     shown += "expect_distribution expect_uses_rng NotYet histogram curves Recorded Answer Steps"
     assert set(shown.split()) <= set(checks.__all__)
+
+
+def test_a_student_can_profile_a_check_and_the_profiler_carries_on():
+    def later():
+        pass
+
+    with cProfile.Profile() as profiler:
+        right = judge(lambda x: sum(x))
+        ruled_out = judge(lambda x: stats.linregress(x, x).slope)
+        later()
+    assert right.state == "right"
+    assert "linregress" in str(ruled_out.summary)
+    assert later.__code__ in [entry.code for entry in profiler.getstats()]

@@ -4,6 +4,7 @@ Calls are watched as they happen, so an alias or a helper function changes nothi
 does an unused import or a comparison with the library elsewhere in the notebook.
 """
 
+import cProfile
 import functools
 import sys
 import threading
@@ -72,7 +73,10 @@ def profiled(watch: Callable[[FrameType, str, Any], None] | None) -> Iterator[No
     try:
         yield
     finally:
-        sys.setprofile(previous[0])
+        if isinstance(previous[0], cProfile.Profile):  # As under `%%prun`. It is no function.
+            previous[0].enable()
+        else:
+            sys.setprofile(previous[0])
         threading.setprofile(previous[1])
 
 
