@@ -41,15 +41,16 @@ class Checked:
         everything = texts, files, part.text, part.digest, simfirst.__version__
         return hashlib.sha256(repr(everything).encode(errors="replace")).hexdigest()
 
-    def _remembered(self, part: Part) -> Summary | None:
+    def _remembered(self, key: str) -> Summary | None:
         with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
-            return Summary(**json.loads(self._kept.read_bytes())[self._key(part)])
+            return Summary(**json.loads(self._kept.read_bytes())[key])
         return None
 
     def run(self, processes: Processes | None = None, again: bool = False) -> Summary:
         part = released.part(self._original)
-        if again or not (summary := self._remembered(part)):
-            key, summary = self._key(part), selfcheck.check_notebook(self.path, part, processes)
+        key = self._key(part)
+        if again or not (summary := self._remembered(key)):
+            summary = selfcheck.check_notebook(self.path, part, processes)
             write_whole(self._kept.parents[1] / ".gitignore", "*\n")
             write_whole(self._kept, json.dumps({key: dataclasses.asdict(summary)}))
         return summary
@@ -59,7 +60,7 @@ class Checked:
         if not self.is_started:
             return NOT_STARTED
         part = released.part(self._original)
-        if summary := self._remembered(part):
+        if summary := self._remembered(self._key(part)):
             said = summary.points
         else:
             saved = selfcheck.read(self.path)
