@@ -50,3 +50,17 @@ def test_the_sentence_after_a_formula_is_shown_once_and_a_power_is_not_bold():
     assert deck("$$1$$\n\nHere $x$ is **one**. We use `x**2` and `y**2`.") == [
         ("formula", "Title", "1 Here x is one.")
     ]
+
+
+def test_a_closing_remark_about_the_next_cell_is_left_out():
+    assert deck("It is a **graph**. The next cell draws it.") == [
+        ("terms", "Title", "It is a graph.")
+    ]
+
+
+def test_what_is_printed_before_a_report_is_a_result_and_the_reports_title_is_left_out():
+    report = printing("OLS: 7\n\n  First Stage Results \n" + "=" * 30 + "\na\nb\nc\nd\n")
+    assert deck(report, "It is high.") == [
+        ("figure", "Title", "a b c d"),
+        ("result", "Title", "OLS: 7It is high."),
+    ]

@@ -23,7 +23,9 @@ _LED = ("$$", *_TERMS[1:])  # These share their slide with the sentences before 
 _SENTENCES = re.compile(r"(?<=[.?]) (?=[A-Z])")
 _FORMULA_AND_STOP = re.compile(r"<span><math(?:(?!</math>).)*</math></span>[.,:;?)]")
 _DTYPE = re.compile(r"\n(Name: .*, )?dtype: \w+$")  # Under a printed pandas Series.
-_RULE = re.compile(r"^=[= ]{20,}\n", re.MULTILINE)  # Between the blocks of a regression's report.
+# Between the blocks of a regression's report. The first has its title above it.
+_RULE = re.compile(r"^(?: +\w.* Results *\n)?=[= ]{20,}\n", re.MULTILINE)
+_ASIDE = re.compile(r"(?<=\.) The next cell [^.]*\.$")  # A slide has no next cell.
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,8 @@ def _shown(cell: NotebookNode) -> tuple[list[Markup], Markup]:
         if "image/png" in output.get("data", {}):
             figures.append(prose.outputs([output | {"output_type": "display_data"}]))
         elif len(blocks := _RULE.split(output.get("text", ""))) > 1:
-            figures += [prose.code(block) for block in blocks if block.count("\n") > 3]
+            figures += [prose.code(block) for block in blocks[1:] if block.count("\n") > 3]
+            rest += [output | {"text": blocks[0].rstrip()}] * bool(blocks[0].strip())
         else:
             rest.append(output)
     return figures, prose.outputs(rest, functools.partial(_DTYPE.sub, ""))
@@ -80,7 +83,7 @@ def _set_apart(paragraphs: list[str]) -> Iterator[tuple[str, Markup]]:
             ending *= (ending[:1].islower() or "$" in ending) and ending.endswith(".")
             yield "formula", _html(lead, paragraph, ending)
         elif _is_prose(paragraph) and not after.startswith(_LED) and "<strong>" in _html(paragraph):
-            yield "terms", _html(paragraph)
+            yield "terms", _html(_ASIDE.sub("", paragraph))
         before = paragraph
 
 
@@ -132,7 +135,7 @@ def slides_of(notebook: NotebookNode) -> Iterator[Slide]:
             said = _reading(cell.source) * (is_awaited or any(printed))
             if said or any(printed):
                 kind = "answer" if is_awaited else "result"
-                yield Slide(kind, heading, Markup().join([*printed, _html(said)]))
+                yield Slide(kind, heading, Markup().join([*printed, _html(_ASIDE.sub("", said))]))
             if not at:  # The title slide has its question.
                 said = f"{title}\n\n{opening}"
             for slide in _of_text(cell, heading, said):
