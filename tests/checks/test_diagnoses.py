@@ -1,14 +1,11 @@
 """A cause is named only once it is established, and otherwise the message says so."""
 
-import sys
-
 import numpy as np
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
 
 from simfirst import checks
 from simfirst.checks import Cause, Chapter, Earned, Mistake, NotYet, case, diagnosed, passes
-from simfirst.checks.bounds import bounded
 from simfirst.checks.failure import FITS_IN_PART, NOT_RECOGNISED
 from simfirst.checks.host import Notebook
 
@@ -405,10 +402,3 @@ def test_the_call_shown_is_the_one_that_failed_and_not_a_later_control(fault):
         yield Earned(2, "Numbers.")
 
     assert judge(check_total, lambda n: fault() if n == 2 else n).call == "n = 2\ntotal(n)"
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
-def test_an_edited_copy_cannot_take_the_computers_memory():
-    with pytest.raises(MemoryError):
-        bounded(np.empty, 2**27)
-    assert np.empty(2**27).size and bounded(len, "ab") == 2

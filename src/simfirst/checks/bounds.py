@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from types import FrameType
 from typing import Any
 
@@ -13,6 +13,7 @@ import psutil
 CALL_SECONDS = 0.3
 MORE_BYTES = 500 * 2**20
 FILE = "<edited>"  # What the copy is compiled as.
+_ENDLESS = "the edit made code that does not end"  # As a `SystemExit`, which few handlers catch.
 
 
 @contextmanager
@@ -31,16 +32,44 @@ def _memory_capped() -> Iterator[None]:
         resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
 
 
-def bounded(function: Callable[..., Any], *args: Any) -> Any:
-    deadline, previous = time.monotonic() + CALL_SECONDS, sys.gettrace()
+def _loop_watch(deadline: float) -> Callable[[FrameType, str, Any], Any]:
+    """Stops one frame at the head of a loop that has lasted, which is no loop that tidies up."""
+    begun: dict[int, float] = {}
+    last = -1
 
     def watch(frame: FrameType, event: str, _: Any) -> Any:
-        if time.monotonic() > deadline:
-            raise SystemExit("the edit made code that does not end")  # Few handlers catch this.
-        return watch if frame.f_code.co_filename == FILE else None
+        nonlocal last
+        if event == "line":
+            is_head, last = frame.f_lasti <= last, frame.f_lasti
+            is_late = is_head and (now := time.monotonic()) > deadline
+            if is_late and now - begun.setdefault(last, now) > CALL_SECONDS / 3:
+                raise SystemExit(_ENDLESS)
+        return watch
 
+    return watch
+
+
+def bounded(function: Callable[..., Any], *args: Any) -> Any:
+    """An exception at any moment could cut short a library that is putting a switch back, and so
+    break later answers. It comes only in a loop, or as one of the student's functions starts."""
+    deadline, previous, top = time.monotonic() + CALL_SECONDS, sys.gettrace(), sys._getframe()
+
+    def watch(frame: FrameType, event: str, _: Any) -> Any:
+        is_late = time.monotonic() > deadline
+        if frame.f_code.co_filename == FILE or frame.f_globals.get("__name__") == "__main__":
+            if is_late:
+                raise SystemExit(_ENDLESS)
+            return _loop_watch(deadline)
+        outer: FrameType | None = frame
+        while is_late and outer and outer is not top:  # Sooner, this would slow every library.
+            outer.f_trace = outer.f_trace or _loop_watch(deadline)
+            outer = outer.f_back
+        return None
+
+    torch = sys.modules.get("torch")
+    gradients = torch.set_grad_enabled(torch.is_grad_enabled()) if torch else nullcontext()
     # LAPACK can run for ever on an infinity.
-    with _memory_capped(), np.errstate(divide="raise", over="raise"):
+    with _memory_capped(), np.errstate(divide="raise", over="raise"), gradients:
         sys.settrace(watch)
         try:
             return function(*args)

@@ -59,7 +59,7 @@ class Edited:
             return
         lines, start = inspect.getsourcelines(function.__code__)
         nodes, places = list(ast.walk(tree)), list(_places(tree))
-        nestings = _nestings(tree)
+        nestings, copier = _nestings(tree), _Copier(tree, function)
         names = [node.arg for node in nodes if isinstance(node, ast.arg)]
         names += [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
         names = list(dict.fromkeys(names))
@@ -70,7 +70,7 @@ class Edited:
                     is_block = isinstance(edit, list)
                     holder[key] = ast.If(ast.Constant(True), edit, []) if is_block else edit
                 is_safe = _nestings(tree) <= nestings
-                copy = is_safe and _compiled(tree, function)
+                copy = is_safe and copier.compiled()
                 for node, _, holder, key in group:
                     holder[key] = node
                 if copy:
@@ -104,18 +104,28 @@ def _parsed(function: Callable[..., Any]) -> ast.FunctionDef | None:
 
 def unedited(function: Callable[..., Any]) -> Any:
     """A copy that stays within bounds on any input, or `None`."""
-    return (tree := _parsed(function)) and _compiled(tree, function)
+    return (tree := _parsed(function)) and _Copier(tree, function).compiled()
 
 
-def _compiled(tree: ast.FunctionDef, function: Callable[..., Any]) -> Any:
-    maker: Any = ast.parse(f"def _make():\n    return {tree.name}")
-    maker.body[0].body.insert(0, tree)
-    made: dict[str, Any] = {}
-    with contextlib.suppress(Exception):
-        exec(
-            compile(ast.fix_missing_locations(maker), bounds.FILE, "exec"),
-            function.__globals__,
-            made,
-        )
-        return functools.partial(bounds.bounded, made["_make"]())
-    return None
+class _Copier:
+    """Compiles the tree as it then stands. The copies have their own of the notebook's data."""
+
+    def __init__(self, tree: ast.FunctionDef, function: Callable[..., Any]) -> None:
+        self._tree, self._notebook = tree, function.__globals__
+        self._names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+        self._names -= set(function.__code__.co_varnames)
+        self._scope = dict(self._notebook)
+
+    def _call(self, copy: Callable[..., Any], *args: Any) -> Any:
+        for name in self._names & self._notebook.keys():
+            value = self._notebook[name]
+            self._scope[name] = value.copy() if hasattr(type(value), "copy") else value
+        return bounds.bounded(copy, *args)
+
+    def compiled(self) -> Any:
+        maker: Any = ast.parse(f"def _make():\n    return {self._tree.name}")
+        maker.body[0].body.insert(0, self._tree)
+        with contextlib.suppress(Exception):
+            exec(compile(ast.fix_missing_locations(maker), bounds.FILE, "exec"), self._scope)
+            return functools.partial(self._call, self._scope["_make"]())
+        return None
