@@ -1022,3 +1022,12 @@ def sizes_rounded_up_twice(diamonds):
 def sizes_of_the_first_two_cuts(diamonds):
     sds = diamonds.groupby("cut", observed=True)["price"].std()
     return np.ceil((1.96 * sds[["Fair", "Good"]].to_numpy() / 400) ** 2)
+
+
+@wrong("survey", "overwrite `population`", score=0, mistake="same-sample")
+def survey_that_overwrites_the_population(population, statistic, rng, n, n_sims):
+    results = []
+    for _ in range(n_sims):
+        population = rng.choice(population, n, replace=False)
+        results.append(statistic(population))
+    return results

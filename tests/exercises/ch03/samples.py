@@ -311,9 +311,19 @@ def ols_by_reciprocals(X, y):
     return (X.T @ X) ** -1.0 @ X.T @ y
 
 
-@wrong("ols", "never inverted", score=0, mistake="not-solved")
+@wrong("ols", "inverse missing", score=0, mistake="not-solved")
 def ols_without_the_inverse(X, y):
     return X.T @ X @ X.T @ y
+
+
+@wrong("ols", "taken twice", score=0, mistake="not-solved")
+def ols_inverted_twice(X, y):
+    return np.linalg.solve(np.linalg.inv(X.T @ X), X.T @ y)
+
+
+@wrong("ols", "right-hand side", score=0, mistake="not-solved")
+def ols_as_the_right_hand_side(X, y):
+    return X.T @ y
 
 
 @wrong("ols", "come first", score=1, mistake="constant-last")

@@ -1063,3 +1063,9 @@ def benefit_with_a_t_statistic(injury, state):
 @wrong("benefit_effect", score=0, mistake="other-state")
 def benefit_of_the_other_state(injury, state):
     return benefit_fit(injury[injury["state"] != state])
+
+
+@wrong("fuzzy_rd", "followed the rule", score=0, mistake="per-protocol")
+def fuzzy_among_those_who_followed_the_rule(y, d, x, cutoff, bandwidth):
+    kept = d == (x >= cutoff)
+    return jump(y[kept], x[kept], cutoff, bandwidth)

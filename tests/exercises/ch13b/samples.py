@@ -725,7 +725,7 @@ def block_minding_the_stride(n_in, n_out, stride):
     return Block(n_in, n_out, stride, project=stride > 1)
 
 
-@wrong("residual_block", "never added", 0, mistake="no-shortcut")
+@wrong("residual_block", "lacks the shortcut", 0, mistake="no-shortcut")
 def block_without_a_shortcut(*args):
     return Block(*args, join=lambda skip, main: main.relu())
 

@@ -1009,3 +1009,13 @@ def gaps_in_the_other_order(diamonds):
 @wrong("colour_gaps", score=0, mistake="base-10")
 def gaps_in_common_logs(diamonds):
     return np.divide(gaps_with_other_codes_and_columns.function(diamonds), np.log(10))
+
+
+@wrong("colour_gaps", "one and the same", score=0, mistake="no-modelled-gap")
+@once_per_table
+def gaps_from_one_table_under_two_names(diamonds):
+    X, y, observed = coded(diamonds)
+    model = booster().fit(X, y)
+    best = worst = X
+    best["color"], worst["color"] = 6, 0
+    return observed, np.mean(model.predict(best) - model.predict(worst))

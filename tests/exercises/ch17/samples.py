@@ -36,7 +36,7 @@ def pca_of_correlations(train, new, k):
     return (new - centre) @ kept @ kept.T + centre
 
 
-@wrong("pca_rebuild", "never centre", score=0, mistake="never-centred")
+@wrong("pca_rebuild", "uncentred rows", score=0, mistake="never-centred")
 def pca_uncentred(train, new, k):
     kept = directions_of(train)[:, -k:]
     return new @ kept @ kept.T

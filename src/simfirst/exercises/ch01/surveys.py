@@ -109,8 +109,11 @@ def _expect_every_set(samples: Array) -> None:
     """Fail unless the samples, of 3 members out of 6, are fair and independent."""
     counts, possible = list(Counter(map(frozenset, samples)).values()), math.comb(6, 3)
     if len(counts) == 1:
-        same = "All your surveys pick the same members. Draw at random, and afresh for each survey."
-        raise NotYet(same, name="same-sample")
+        raise NotYet(
+            "All your surveys pick the same members. Do you draw at random, afresh for each "
+            "survey? Does a sample overwrite `population`, so that the next is drawn from it?",
+            name="same-sample",
+        )
     if len(counts) < possible or stats.chisquare(counts).pvalue < FALSE_ALARM:
         raise NotYet(
             f"There are {possible} ways to choose 3 members of 6, and each should be equally "

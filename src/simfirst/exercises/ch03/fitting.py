@@ -49,9 +49,10 @@ def _ols_mistakes(X: Array, y: Array, best: Array, seen: Array) -> Iterator[Mist
     gram, moments = X.T @ X, X.T @ y
     entries = "You invert X'X entry by entry, as `** -1` and `1 /` do. Invert it as a matrix."
     yield Mistake((1 / gram) @ moments, entries, name="entrywise-inverse")
-    for unsolved in (moments, gram @ moments):
-        solve = "X'X is never inverted. The normal equations still have to be solved for `b`."
-        yield Mistake(unsolved, solve, name="not-solved")
+    solve = "That is X'y, the right-hand side of the normal equations. Solve them for `b`."
+    yield Mistake(moments, solve, name="not-solved")
+    product = "That is X'X times X'y. Is the inverse missing, or taken twice? `solve` takes it too."
+    yield Mistake(gram @ moments, product, name="not-solved")
     last = "The constant's coefficient should come first."
     yield Mistake(np.roll(best, -1), last, 1, name="constant-last")
     lost = "The slopes are right, but the intercept is 0. Centring takes it away."

@@ -161,8 +161,8 @@ def _ridge_slips(world: World, seen: Array) -> Iterator[Mistake]:
     for factor in (1 / (1 + lam), n / (n + lam)):
         yield Mistake(
             factor * RIDGE.slopes(X, y, 0),
-            "You shrink every OLS slope by one factor, which works only for uncorrelated columns "
-            "of one spread. Put the penalty into the equations before you solve them.",
+            "You shrink each OLS slope by a factor, which works only for uncorrelated columns. Put "
+            "the penalty into the equations before you solve them.",
             name="ols-scaled",
         )
 

@@ -83,7 +83,7 @@ def _expect_claim(correlations: pd.DataFrame, claim: Claim, *, linked: bool) -> 
     shown = picture(BEACH, path, controls)
     if linked:
         text = f"{seen}, which could be chance. The DAG makes them dependent, through {route} "
-        text += "Is an arrow missing, or its weight far too small?"
+        text += "Is an arrow missing or far too weak, or has a column another's name?"
         raise NotYet(text, name="link-missing", picture=shown, by_chance=True)
     text = f"{seen}, where chance allows {chance:.3f}. The DAG makes them independent: their only "
     question = "Is there an extra arrow, a reversed one, or noise that is used twice?"

@@ -146,6 +146,14 @@ def _fuzzy_mistakes(world: World) -> Iterator[Mistake]:
             "That is what OLS on `d` does.",
             name="as-treated",
         )
+    kept = d == above
+    if min(len(set(distance[kept & side])) for side in (above, ~above)) > 1:
+        yield Mistake(
+            slope(y[kept], *np.array([above, distance, distance * above])[:, kept]),
+            "That is the jump among the rows that followed the rule, a per-protocol estimate. They "
+            "are not the compliers: some would do the same on the other side. Keep all the rows.",
+            name="per-protocol",
+        )
     share = (
         "You divide by a mean of `d`, or a gap in means. Find its jump from two lines, as for `y`."
     )

@@ -86,8 +86,8 @@ def _mistakes(marks: Array, bins: Bins) -> Iterator[Mistake]:
         )
     yield Mistake(
         bins.y.dtype == float and drawn((sums[last] - sums[first]) / (last - first)).any(),
-        "One of your bins straddles the cutoff: its mean mixes rows from both sides. Count the "
-        "bins outwards from the cutoff, and round down, not towards zero.",
+        "One of your bins straddles the cutoff: its mean mixes rows from both sides. Do you count "
+        "the bins outwards from the cutoff? Do you round down, and not towards zero?",
         name="straddles",
     )
     centred = "Your horizontal axis is measured from the cutoff. Keep the units of `x`."

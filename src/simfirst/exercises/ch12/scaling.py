@@ -41,8 +41,10 @@ def _mistakes(
         "You divide by the root of the SD. Do you give the layer an SD, where it takes a variance?"
     )
     yield Mistake(through(scores * np.sqrt(units)), root, name="sd-as-variance")
-    yield Mistake(through(scores * units), "You centre, but never divide.", name="only-centred")
-    yield Mistake(through(new / units), "You divide, but never centre.", name="not-centred")
+    yield Mistake(
+        through(scores * units), "Your inputs are centred, not scaled.", name="only-centred"
+    )
+    yield Mistake(through(new / units), "Your inputs are scaled, not centred.", name="not-centred")
     late = "You divide by the SD and then subtract the raw mean. Is it `Rescaling`'s `offset`?"
     yield Mistake(through(new / units - (new - scores * units)), late, name="centred-last")
 

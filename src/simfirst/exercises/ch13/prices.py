@@ -98,8 +98,8 @@ def _expect_same_in_any_table(jeweller: _Jeweller, predicted: Array) -> None:
         same(largest)
     few = np.flatnonzero(stock["cut"].isin(["Ideal", "Premium"]) & (stock["color"] > "F"))[:200]
     with diagnosed(
-        "Your `predict` fails when the table lacks some grades. Fix the columns and codes when "
-        "you train.",
+        "Your `predict` goes wrong when the table lacks some grades. Fix the columns and codes "
+        "when you train.",
         name="grades-coded-afresh",
         when=lambda _: passes(same, np.union1d(few, examples)),
     ):

@@ -70,7 +70,7 @@ def _expect_block(answer: Answer, rng: Generator, n_in: int, n_out: int, stride:
     elif (normalised := _next(calls, NORM, shortcut)) is not None:
         shortcut = normalised
     shortcut = as_array(shortcut, shape, "The shortcut", "It needs a 1 by 1 convolution.")
-    unused = "The shortcut is never added, so this is a plain block."
+    unused = "Your output lacks the shortcut, as in a plain block. Do you add it, and keep the sum?"
     twice = "You add the correction to itself. Do you overwrite `x` before the shortcut uses it?"
     last = "The ReLU after the sum is missing."
     early = "You apply a ReLU to the correction, which can then only increase its input."

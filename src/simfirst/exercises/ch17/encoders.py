@@ -54,7 +54,7 @@ def _pca_mistakes(train: Array, new: Array, k: int, truth: Array, seen: Array) -
     centre, spread, d = train.mean(axis=0), train.std(axis=0), train.shape[1]
     back = "These rows are still centred. Add the mean back."
     yield Mistake(truth - centre, back, 1, name="left-centred")
-    never = "You never centre, so your first direction points at the mean."
+    never = "You find the directions from uncentred rows, so the first points at the mean."
     yield Mistake(about(0, new), never, name="never-centred")
     single = "You subtract one mean from every column. Each has its own."
     yield Mistake(about(train.mean(), new), single, name="one-mean-for-all")
