@@ -1031,3 +1031,10 @@ def survey_that_overwrites_the_population(population, statistic, rng, n, n_sims)
         population = rng.choice(population, n, replace=False)
         results.append(statistic(population))
     return results
+
+
+@wrong("stones_needed", mistake="finite-population")
+def finite_correction_with_one_less(diamonds):
+    n = (1.96 * diamonds.groupby("cut", observed=True)["price"].std() / 400) ** 2
+    n = np.ceil(n / (1 + (n - 1) / diamonds["cut"].value_counts()))
+    return int(n["Fair"]), int(n["Ideal"])

@@ -1103,3 +1103,11 @@ def rise_with_the_comparison_reversed(claims, rng):
 def rise_without_replacement(claims, rng):
     rise, _, gaps = rise_and_shuffles(claims, rng)
     return rise, rise, rise, np.mean(abs(gaps) >= abs(rise))
+
+
+@wrong("benefit_rise", "takes percentages", score=0, mistake="shares-for-percentages")
+def rise_with_shares_for_percentages(claims, rng):
+    rise, _, _, p = rise_by_scipy(kept := michigan(claims), rng)
+    periods = [kept.loc[kept.after_change == p, "weeks_on_benefit"] for p in (1, 0)]
+    after, before = (rng.choice(weeks, (5000, len(weeks))).mean(axis=1) for weeks in periods)
+    return rise, *np.percentile(after - before, [0.025, 0.975]), p

@@ -1030,3 +1030,11 @@ def experience_with_the_square_kept(mroz):
     log_odds, linear, curved = fitted(mroz)
     slope = linear + 2 * curved * mroz["experience"] ** 2
     return by_group(mroz, slope * stats.logistic.pdf(log_odds(mroz)))
+
+
+@wrong("experience_effects", score=0, mistake="at-the-mean")
+def experience_at_the_mean_log_odds(mroz):
+    log_odds = by_group(mroz, fitted(mroz)[0](mroz))
+    each = special.expit(fitted(mroz)[0](mroz))
+    slopes = by_group(mroz, derivatives(mroz) / (each * (1 - each)))
+    return tuple(stats.logistic.pdf(log_odds) * np.array(slopes))

@@ -999,3 +999,13 @@ def imputed_with_log1p(castle, outcome):
 @wrong("imputed_effect", score=0, mistake="one-outcome")
 def imputed_for_homicide_always(castle, outcome):
     return misses(castle, np.log(castle["homicide_rate"]))[castle["treated"] == 1].mean()
+
+
+@wrong("effect_weights", "controls too", score=0, mistake="never-treated-dropped")
+def weights_among_the_adopters(start, n_periods):
+    ever = start != -1
+    law = np.arange(n_periods) >= start[ever, None]
+    residuals = law - law.mean(axis=0) - law.mean(axis=1, keepdims=True) + law.mean()
+    weights = np.zeros((len(start), n_periods))
+    weights[ever] = law * residuals / (law * residuals).sum()
+    return weights

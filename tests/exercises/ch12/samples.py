@@ -1159,3 +1159,19 @@ def mistakes_cut_and_then_reversed(model, X, y, count):
     missed, confidence = np.flatnonzero(chances.argmax(axis=1) != y), chances.max(axis=1)
     rows = missed[np.argsort(confidence[missed])[:count][::-1]]
     return rows, confidence[rows]
+
+
+@wrong("train_reader", "cut off at 0", score=0, mistake="outputs-cut-off")
+def reader_with_a_last_relu(images, labels):
+    return after_one_step(images, labels, last="relu")
+
+
+@wrong("train_reader", "cut off at 0", score=2, mistake="outputs-cut-off")
+def reader_with_a_last_relu_that_spares_every_class(images, labels):
+    return keras.Sequential([reader(images, labels), layers.ReLU()])
+
+
+@right("train_reader")
+def reader_whose_lowest_logit_is_zero(images, labels):
+    shift = layers.Lambda(lambda logits: logits - tf.reduce_min(logits, axis=1, keepdims=True))
+    return keras.Sequential([reader(images, labels), shift])

@@ -935,3 +935,10 @@ def start_by_the_area(model):
 @wrong("he_start", "first layer", 0, mistake="one-layer")
 def start_of_the_first_layer(model):
     return started(model, layers=[model[0]])
+
+
+@wrong("width_and_field", "can overlap", score=1, mistake="windows-multiplied")
+def field_as_a_product(size, layers):
+    for k, stride, padding in layers:
+        size = (size + 2 * padding - k) // stride + 1
+    return size, math.prod(k for k, _, _ in layers)

@@ -987,3 +987,10 @@ def price_with_each_table_factorized(train, new):
         return np.column_stack([np.log(table["carat"]), *(np.eye(8)[codes] for codes in grades)])
 
     return np.exp(line(coded(train), coded(new), np.log(train["price"])))
+
+
+@wrong("oob_error", "Leave such rows out", score=1.5, mistake="unjudged-rows-in-bag")
+def oob_that_falls_back_on_the_forest(predictions, samples, y):
+    missed = np.array([~np.isin(range(len(y)), rows) for rows in samples])
+    voters = missed | ~missed.any(axis=0)
+    return np.mean((np.average(predictions, axis=0, weights=voters) - y) ** 2)

@@ -160,7 +160,8 @@ def check_effect_range(answer: Answer, rng: Generator) -> Steps:
             ends,
             mistakes=_range_mistakes(y, ones, X, r2, np.ptp(ends) / 2),
             otherwise="Is your range centred on the coefficient of `d`? Do you divide one norm by "
-            "the other, with no degrees of freedom?",
+            "the other, with no degrees of freedom? Are both residuals from least squares, with no "
+            "logit for `d`?",
         )
 
     def world(n_treated: int, n_untreated: int, k: int, effect: float) -> tuple[Array, ...]:

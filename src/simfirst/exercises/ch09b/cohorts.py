@@ -160,7 +160,10 @@ def _average_mistakes(aligned: Array, sizes: Array, seen: Array, last: int) -> I
     yield Mistake(mean(kept), alike, 0.5, name="cohorts-weighted-alike")
     diluted = "You divide by the sizes of all cohorts. Count only those that you keep."
     yield Mistake(mean(sizes * kept) * sizes[kept].sum() / sizes.sum(), diluted, name="all-sizes")
-    edge = "You leave out a cohort that reaches event time `last` in the last column. Keep it."
+    edge = (
+        "You leave out a cohort that does reach event time `last`. Is reaching it in the last "
+        "column enough for your test? Do you count the columns of `effects`, or its rows?"
+    )
     yield Mistake(mean(sizes * seen[:, [last + 1]]), edge, 0.5, name="edge-dropped")
     early = "You start a column early. Event time 0 is column `starts[g]`."
     yield Mistake(mean(sizes * kept, shift=1), early, name="column-early")

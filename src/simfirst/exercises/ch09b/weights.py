@@ -53,6 +53,11 @@ def _mistakes(law: Array, never: Array) -> Iterator[Mistake]:
         more = law | never[:, None] & columns
         dated = "You read a `start` of −1 as a date. It marks a unit that is never treated."
         yield Mistake(more * _responses(more), dated, name="never-as-date")
+    if never.any():
+        adopters = np.zeros(law.shape)
+        adopters[~never] = law[~never] * _responses(law[~never])
+        dropped = "Those are the weights without the never-treated units, which are controls too."
+        yield Mistake(adopters, dropped, name="never-treated-dropped")
 
 
 @chapter.exercise(points=2)

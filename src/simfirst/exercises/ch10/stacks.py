@@ -74,9 +74,9 @@ def _expect_remainder(answer: Answer, rng: Generator, shape: Shape, decimals: in
     with (
         case(f"With panels of shape `{shape}`"),
         diagnosed(
-            "Your code runs only when all three axes are equally long. Broadcasting lines shapes "
-            "up from the right: do you hold the place of each axis that a mean removes, with "
-            "`keepdims=True` or `None`?",
+            "Your code runs when all three axes are equally long, but not here. Broadcasting lines "
+            "shapes up from the right: do you hold the place of each axis that a mean removes, "
+            "with `keepdims=True` or `None`?",
             name="axes-misaligned",
             when=lambda f: f.error == "ValueError" and passes(answer, rng.normal(size=(3, 3, 3))),
         ),

@@ -124,6 +124,15 @@ def check_train_reader(answer: Answer, rng: Generator) -> Steps:
             name="probabilities",
             credit=2 * Score.of(np.log(logits + 1e-12), labels).is_enough,
         )
+    # Judged by its score alone, this would pass whenever luck spared every class.
+    if logits.min() == 0 < logits.max() and (logits == 0).sum(axis=1).mean() > 1.5:
+        raise NotYet(
+            "Your model's outputs are cut off at 0, so they are not logits. Has its last layer a "
+            "ReLU? Take it out: a class whose output is stuck at 0 gets no gradient, and whether "
+            "that happens is luck.",
+            name="outputs-cut-off",
+            credit=2 * score.is_enough,
+        )
     if not score.is_enough:
         scaled = Score.of(read(images / np.float32(255)), labels)
         expects_probabilities = answer.ask(probes.loss_expects_probabilities, model)

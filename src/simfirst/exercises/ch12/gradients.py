@@ -202,7 +202,7 @@ def _step_mistakes(
         yield Mistake(sign * step - _flat(before), lost, name="replaced-by-step")
     summed = "Your steps are n times too long. Does the tape see the sum, in place of the mean?"
     yield Mistake(len(y) * step, summed, name="gradient-of-sum")
-    some = "Some weights have not moved. Update every one of the model's trainable variables."
+    some = "Some weights have not moved. Do you update every trainable variable before you return?"
     yield Mistake(np.where(moved == 0, 0, step), some, name="some-not-moved")
     yield Mistake(
         -rate * _slopes(partial(_squared_error, X, y), before),

@@ -65,6 +65,8 @@ def _field_mistakes(size: int, layers: Layers) -> Iterator[Mistake]:
     yield Mistake(_field([(k + 1, s, 0) for k, s, _ in layers]), whole, name="k-steps")
     added = "You add the strides up. The distance between neighbouring units is their product."
     yield Mistake(1 + (ks - 1) @ np.r_[1, strides[:-1]].cumsum(), added, name="strides-added")
+    times = "You multiply the windows' sizes. Neighbouring windows can overlap: each layer adds."
+    yield Mistake(ks.prod(), times, name="windows-multiplied")
 
 
 def _expect_all(

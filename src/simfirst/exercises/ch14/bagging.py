@@ -127,6 +127,11 @@ class PlantedBag:
                 "You predict 0 for a row that no tree missed. Leave such rows out.",
                 name="unjudged-rows-get-zero",
             )
+            yield Mistake(
+                np.mean(np.where(self.judged, self.misses, self.training_misses) ** 2),
+                "Trees that saw a row judge it when no tree missed it. Leave such rows out.",
+                name="unjudged-rows-in-bag",
+            )
             return
         yield Mistake(truth**0.5, "That is the root. Return the mean square.", 1, name="root")
         yield Mistake(n * truth, "That is the sum of the squares, not their mean.", 1, name="sum")
