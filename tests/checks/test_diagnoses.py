@@ -6,6 +6,7 @@ from IPython.core.interactiveshell import InteractiveShell
 
 from simfirst import checks
 from simfirst.checks import Cause, Chapter, Earned, Mistake, NotYet, case, diagnosed, passes
+from simfirst.checks.edits import Edited
 from simfirst.checks.failure import FITS_IN_PART, NOT_RECOGNISED
 from simfirst.checks.host import Notebook
 
@@ -294,6 +295,21 @@ def centres_a_copy(x):
     return x
 
 
+def lacks_a_copy(x):
+    kept = np.r_[np.ones(len(x)), 0]
+    gaps = kept
+    gaps[:] = np.r_[x - x.mean(), 5]
+    return (kept * gaps**2).sum() / (len(x) - 1)
+
+
+def reads_the_original(x):
+    squares = (x - x.mean()) ** 2
+    totals = squares.copy()
+    for at in range(1, len(x)):
+        totals[at] += squares[at - 1]
+    return totals[-1] / (len(x) - 1)
+
+
 def two_slips(x):
     return np.abs(x + x.mean()).sum() / (len(x) + 5)
 
@@ -321,6 +337,8 @@ def two_slips(x):
         (inverts_integers, "on integers it does not mean not"),
         (gives_a_size_as_a_mean, "Look up `normal`: which argument is `len(x)`?"),
         (uses_another_array, "Look at `np.arange(4)`: is that what you mean?"),
+        (lacks_a_copy, "`gaps = kept`. Look at `kept`: is a copy missing?"),
+        (reads_the_original, "`totals[at] += squares[at - 1]`. Look at `squares`"),
         (endless_when_edited, NOT_RECOGNISED),
         (fills_a_list, NOT_RECOGNISED),
         (two_slips, NOT_RECOGNISED),
@@ -332,6 +350,19 @@ def test_a_line_is_pointed_at_only_if_one_edit_there_passes(function, says):
     verdict = chapter.exercises["spread"].judge(Notebook({"spread": function}), search=600)
     assert says in verdict.message
     assert (verdict.score, verdict.mistake) == (0, None)
+
+
+def test_no_edit_only_switches_a_condition_off():
+    def steps_within(steps, low, high):
+        for step in steps:
+            if step < 1e-8:
+                break
+        return (steps < low) | (steps > high)
+
+    offered = {(text, advice) for *_, text, advice in iter(Edited(steps_within), None)}
+    assert ("if step < 1e-8:", "Look at `step`: is an absolute value missing?") in offered
+    assert ("if step < 1e-8:", "Do you need this line?") not in offered
+    assert not any("brackets" in advice for _, advice in offered)
 
 
 def test_an_edit_that_makes_the_answer_change_its_argument_does_not_count():

@@ -47,6 +47,7 @@ _UNNAMED = {  # Options that people pass by position, in another's place.
     "choice": ("p",),
 }
 _STEPS = {
+    "a copy": "{0}.copy()",  # First, since most of the others make a copy too.
     "an absolute value": "abs({0})",
     "a square root": "{0} ** 0.5",
     "a square": "{0} ** 2",
@@ -57,7 +58,6 @@ _STEPS = {
     "a divisor": "{0} / 2",
     "a complement": "1 - {0}",
     "a reciprocal": "1 / {0}",
-    "a copy": "{0}.copy()",
     "a division by a total": "{0} / {0}.sum()",
     "a conversion to True and False": "{0}.astype(bool)",
     "a conversion to decimals": "{0}.astype(float)",
@@ -97,6 +97,8 @@ def _terms(node: Any) -> list[str]:
 
 def _bracketings(node: ast.BinOp) -> Iterator[ast.expr]:
     """The formula with one pair of brackets more, or one fewer."""
+    if isinstance(node.left, ast.Compare) and isinstance(node.right, ast.Compare):
+        return  # Each needs its brackets. Without them, one is only switched off.
     terms = _terms(node)
     texts = [[*terms[:at], terms[at][1:-1], *terms[at + 1 :]] for at in range(0, len(terms), 2)]
     for start, last in itertools.combinations(range(0, len(terms), 2), 2):
@@ -297,6 +299,9 @@ def _orders(node: Any, parent: Any, names: list[str]) -> Edits:
 
 
 def _extra_steps(node: Any, parent: Any, names: list[str]) -> Edits:
+    """Not a copy or a stopping rule: to take one away can hide a slip that is elsewhere."""
+    if called(node) == "copy" or isinstance(node, ast.If) and isinstance(node.body[-1], ast.Break):
+        return
     parts = [getattr(node, side, None) for side in ("left", "right", "operand")]
     if isinstance(node, ast.Call):
         parts = [*node.args[:1], getattr(node.func, "value", None)]
