@@ -56,6 +56,19 @@ def calls_the_library():
     library_loop()
 
 
+class Endless:
+    """Like `np.c_`, which NumPy reads as a sequence. This one gives up, so that a test ends."""
+
+    def __getitem__(self, at):
+        assert at < 10**5
+        return at
+
+
+def compiled_loop():
+    with lock():
+        sum(Endless())
+
+
 def catches_everything():
     while True:
         try:
@@ -69,7 +82,8 @@ def branches(depth=60):
 
 
 @pytest.mark.parametrize(
-    "endless", [own_loop, own_loop_inside, calls_the_library, catches_everything, branches]
+    "endless",
+    [own_loop, own_loop_inside, calls_the_library, compiled_loop, catches_everything, branches],
 )
 def test_a_copy_is_stopped_only_where_what_it_has_begun_is_undone(endless, monkeypatch):
     monkeypatch.setattr(bounds, "time", SimpleNamespace(monotonic=itertools.count().__next__))

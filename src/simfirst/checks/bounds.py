@@ -33,17 +33,28 @@ def _memory_capped() -> Iterator[None]:
 
 
 def _loop_watch(deadline: float) -> Callable[[FrameType, str, Any], Any]:
-    """Stops one frame at the head of a loop that has lasted, which is no loop that tidies up."""
-    begun: dict[int, float] = {}
+    """Stops one frame at the head of a loop that has lasted, which is no loop that tidies up.
+
+    A loop in compiled code has no head here. It shows as one line that calls a function for ever.
+    """
+    heads: dict[int, float] = {}
+    callees: dict[Any, float] = {}
     last = -1
 
-    def watch(frame: FrameType, event: str, _: Any) -> Any:
+    def note(begun: dict[Any, float], key: Any) -> None:
+        now = time.monotonic()
+        if now > deadline and now - begun.setdefault(key, now) > CALL_SECONDS / 3:
+            raise SystemExit(_ENDLESS)
+
+    def watch(frame: FrameType, event: str, code: Any) -> Any:
         nonlocal last
-        if event == "line":
-            is_head, last = frame.f_lasti <= last, frame.f_lasti
-            is_late = is_head and (now := time.monotonic()) > deadline
-            if is_late and now - begun.setdefault(last, now) > CALL_SECONDS / 3:
-                raise SystemExit(_ENDLESS)
+        if event == "callee":
+            note(callees, (frame.f_lasti, code))
+        elif event == "line":
+            callees.clear()
+            if frame.f_lasti <= last:
+                note(heads, frame.f_lasti)
+            last = frame.f_lasti
         return watch
 
     return watch
@@ -63,6 +74,8 @@ def bounded(function: Callable[..., Any], *args: Any) -> Any:
         outer: FrameType | None = frame
         while is_late and outer and outer is not top:  # Sooner, this would slow every library.
             outer.f_trace = outer.f_trace or _loop_watch(deadline)
+            if outer is frame.f_back:
+                outer.f_trace(outer, "callee", frame.f_code)
             outer = outer.f_back
         return None
 
