@@ -13,6 +13,11 @@ from simfirst.checks.values import Array
 Mistakes = Iterable[Mistake] | Callable[[], Iterable[Mistake]]
 
 ROUNDED = "Your result is rounded. Return every digit, and round only what you print."
+# A question, since a constant 1 also fits wherever the truth lies between 0.5 and 2.
+WHOLE = (
+    "Your result is in whole numbers, as if the right one had lost its decimals. Does it pass "
+    "through `//`, `int` or an array of integers?"
+)
 
 
 def agrees(seen: Any, expected: Any, rtol: float = 1e-6, atol: float = 1e-9) -> bool:
@@ -43,10 +48,7 @@ def _patterns(seen: Array, expected: Array, otherwise: str) -> Iterator[Mistake]
     yield pattern(expected - 1, "Your result is too small by exactly 1.", name="one-less")
     for whole in (np.trunc(expected), expected.round()):
         if whole.any():
-            lost = (
-                "Your result has lost its decimals. An array of integers, for one, cuts them off."
-            )
-            yield Mistake(whole, lost, name="whole-numbers")
+            yield Mistake(whole, WHOLE, name="whole-numbers")
     if seen.shape == expected.shape and agrees(np.sort(seen, None), np.sort(expected, None)):
         yield pattern(seen, "These are the right values, in another order.", name="other-order")
 

@@ -11,7 +11,7 @@ import itertools
 import re
 import textwrap
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from simfirst.checks import bounds, slips
@@ -58,25 +58,29 @@ class Edited:
         if not (tree := _parsed(function)):
             return
         lines, start = inspect.getsourcelines(function.__code__)
-        nodes, places = list(ast.walk(tree)), list(_places(tree))
-        nestings, copier = _nestings(tree), _Copier(tree, function)
-        names = [node.arg for node in nodes if isinstance(node, ast.arg)]
-        names += [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
-        names = list(dict.fromkeys(names))
-        groups = [[place] for place in places] + _alike(places)
-        for kind, group in itertools.product(slips.KINDS, groups):
-            for edits in zip(*(kind(node, parent, names) for node, parent, _, _ in group)):
-                for (_, _, holder, key), (edit, _) in zip(group, edits):
-                    is_block = isinstance(edit, list)
-                    holder[key] = ast.If(ast.Constant(True), edit, []) if is_block else edit
-                is_safe = _nestings(tree) <= nestings
-                copy = is_safe and copier.compiled()
-                for node, _, holder, key in group:
-                    holder[key] = node
-                if copy:
-                    line = group[0][0].lineno
-                    advice = edits[0][1] + " Look at the places like it, too." * (len(group) > 1)
-                    yield copy, start + line - 1, lines[line - 1].strip(), advice
+        copier = _Copier(tree, function)
+        for line, advice in each_edit(tree):
+            if copy := copier.compiled():
+                yield copy, start + line - 1, lines[line - 1].strip(), advice
+
+
+def each_edit(tree: ast.AST, kinds: Sequence[Any] = slips.KINDS) -> Iterator[tuple[int, str]]:
+    """Each edit's line and advice. `tree` holds that edit until the next one is asked for."""
+    nodes, places, nestings = list(ast.walk(tree)), list(_places(tree)), _nestings(tree)
+    names = [node.arg for node in nodes if isinstance(node, ast.arg)]
+    names += [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
+    names = list(dict.fromkeys(names))
+    groups = [[place] for place in places] + _alike(places)
+    for kind, group in itertools.product(kinds, groups):
+        for edits in zip(*(kind(node, parent, names) for node, parent, _, _ in group)):
+            for (_, _, holder, key), (edit, _) in zip(group, edits):
+                is_block = isinstance(edit, list)
+                holder[key] = ast.If(ast.Constant(True), edit, []) if is_block else edit
+            if _nestings(tree) <= nestings:
+                advice = edits[0][1] + " Look at the places like it, too." * (len(group) > 1)
+                yield group[0][0].lineno, advice
+            for node, _, holder, key in group:
+                holder[key] = node
 
 
 def _nestings(tree: ast.AST) -> set[tuple[str, str]]:
