@@ -994,3 +994,34 @@ def oob_that_falls_back_on_the_forest(predictions, samples, y):
     missed = np.array([~np.isin(range(len(y)), rows) for rows in samples])
     voters = missed | ~missed.any(axis=0)
     return np.mean((np.average(predictions, axis=0, weights=voters) - y) ** 2)
+
+
+@wrong("oob_error", "zero or negative", score=1.5, mistake="needs-positive-predictions")
+def oob_of_rows_with_a_total(predictions, samples, y):
+    votes = honest_votes(predictions, samples)
+    return np.mean([(np.mean(v) - outcome) ** 2 for v, outcome in zip(votes, y) if sum(v)])
+
+
+@wrong("best_split", "counts rows", score=2, mistake="counts-values")
+def split_with_min_leaf_values_a_side(X, y, min_leaf):
+    def n_values(feature, threshold, _):
+        values = np.unique(X[:, feature])
+        return min(np.sum(values <= threshold), np.sum(values > threshold))
+
+    return lowest(split for split in all_splits(X, y, 1) if n_values(*split) >= min_leaf)
+
+
+@wrong("best_split", "too soon", score=2, mistake="even-halves-refused")
+def split_only_with_rows_to_spare(X, y, min_leaf):
+    return NOTHING if len(y) <= 2 * min_leaf else lowest(all_splits(X, y, min_leaf))
+
+
+@wrong("grow_tree", "left child's rows", score=0, mistake="left-rows-twice")
+def grow_both_children_on_the_left(X, y, max_depth, find_split):
+    return stump(X, y, find_split, sides=lambda left: (left, left))
+
+
+@wrong("grow_tree", 'has no `"left"`', score=0, mistake="key-missing")
+def grow_with_other_names_for_the_children(X, y, max_depth, find_split):
+    names = {"left": "low", "right": "high"}
+    return {names.get(key, key): entry for key, entry in stump(X, y, find_split).items()}

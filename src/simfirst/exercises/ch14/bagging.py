@@ -69,7 +69,10 @@ def check_bag(answer: Answer, rng: Generator) -> Steps:
                 "after the last.",
                 name="model-count",
             )
-        axis = "You average over the wrong axis. Average over the models, and keep the rows apart."
+        axis = (
+            "You don't return one mean for each row of `X_new`. Do you average along the wrong "
+            "axis, or along none in particular? Average over the models, and keep the rows apart."
+        )
         shapes = [Mistake(shape, axis, name="wrong-axis") for shape in [(), (n_models,)]]
         shapes += [
             Mistake((N,), "You predict for the training rows, not `X_new`.", name="predicts-x"),
@@ -109,7 +112,8 @@ class PlantedBag:
         self.unseen[:, -1], self.unseen[:, -2] = np.arange(n_trees) == 0, np.arange(n_trees) > 0
         drawn = [np.resize(np.flatnonzero(~rows), n) for rows in self.unseen]
         self.samples = rng.permuted(drawn, axis=1)
-        self.y, self.misses = rng.integers(5, 20, n), rng.normal(1, 2, n).round(2)
+        self.y: Array = rng.integers(5, 20, n)
+        self.misses = rng.normal(1, 2, n).round(2)
         wobble = rng.normal(size=(n_trees, n)).round(2) * self.unseen
         wobble[self.unseen.argmax(axis=0), range(n)] -= wobble.sum(axis=0)
         self.training_misses = rng.normal(0, 0.3, n).round(2)
@@ -193,4 +197,14 @@ def check_oob_error(answer: Answer, rng: Generator) -> Steps:
         case("When 3 of 10 rows are in every resample"),
     ):
         PlantedBag(rng, 3, 10, n_unjudged=3).expect_error(answer)
-    yield Earned(0.5, "You skip the rows that every tree saw.")
+    # Tree 0 alone judges the last row, and now predicts exactly 0 for it.
+    planted = PlantedBag(rng, 5, 10)
+    planted.y = planted.y - planted.y[-1] - planted.errors[0, -1]
+    with diagnosed(
+        "Your error is right for positive predictions, but not when some are zero or negative. Do "
+        "you tell from the predictions which trees missed a row? Only `samples` says that.",
+        name="needs-positive-predictions",
+        when=lambda _: passes(PlantedBag(rng, 5, 10).expect_error, answer),
+    ):
+        planted.expect_error(answer)
+    yield Earned(0.5, "You skip the rows that every tree saw, and no others.")

@@ -37,10 +37,14 @@ def _squared(y: Array, fitted: Array) -> Array:
 def _stages(
     answer: Answer, gradient: Callable, X: Array, y: Array, X_new: Array, rate: float, n: int
 ) -> Array:
-    one = "You return one round. Keep the predictions of each, and return after the loop."
+    one = (
+        "Your result has the shape of one round's predictions. Do you keep each round as a row of "
+        "its own, and return after the loop?"
+    )
+    extra = "You have a row too many. Do you include the start, or run one round too many?"
     shapes = [
         *(Mistake(shape, one, name="one-round") for shape in [(M,), (1, M)]),
-        Mistake((n + 1, M), "You have a row too many. Leave out the start.", name="start-included"),
+        Mistake((n + 1, M), extra, name="start-included"),
         Mistake((M, n), "Your result is transposed: each round is a row.", name="transposed"),
         Mistake((n, len(X)), "You report predictions for `X`, not `X_new`.", name="reports-x"),
     ]
@@ -69,7 +73,10 @@ def _first_round_mistakes(y: Array, step: Array, rate: float) -> Iterator[Mistak
         "and do you fit to minus the gradient?",
         name="fits-y",
     )
-    behind = "Your first row is still the start. Do you record the predictions after each step?"
+    behind = (
+        "Your first row is still the start. Do you move the predictions for `X_new` too, and "
+        "record them after each step?"
+    )
     yield Mistake(start, behind, name="round-behind")
     blend = "You shrink the old predictions by 1 − `rate`. Keep them whole, and add the step."
     yield Mistake((1 - rate) * start + step, blend, name="blended")

@@ -50,7 +50,10 @@ def _loss_mistakes(column: Array, y: Array, left: Array, is_best: bool) -> Itera
         "You divide each side's squared errors by its rows minus 1. The loss is a plain mean.",
         name="ddof",
     )
-    unsplit = "You predict both sides by the mean of all the rows. Each side has its own mean."
+    unsplit = (
+        "Your loss is the variance of `y`, as if there were no split. Does each side hold only "
+        "its own rows, and is it predicted by its own mean?"
+    )
     yield Mistake(y.var(), unsplit, name="one-mean")
     absolute = sum(np.abs(side - side.mean()).sum() for side in sides) / n
     yield Mistake(absolute, "That is the mean absolute error. Square the errors.", name="absolute")
@@ -127,15 +130,16 @@ def _expect_best(answer: Answer, X: Array, y: Array, min_leaf: int = 1) -> None:
         raise _not_the_best(X, y, min_leaf, feature, threshold, seen)
 
 
+def _reports_none(failure: NotYet) -> bool:
+    return any(suspect.name == "split-not-reported" for suspect in failure.suspects)
+
+
 def _expect_large_sides(answer: Answer, X: Array, y: Array) -> None:
     with diagnosed(
         "You find a split when `min_leaf` is 1, but none when it is 5. Do you `break` or "
         "`return` at a side that is too small? Later thresholds may still be allowed.",
         name="gives-up-at-small-side",
-        when=lambda failure: (
-            any(suspect.name == "split-not-reported" for suspect in failure.suspects)
-            and passes(_expect_best, answer, X, y)
-        ),
+        when=lambda failure: _reports_none(failure) and passes(_expect_best, answer, X, y),
     ):
         _expect_best(answer, X, y, 5)
 
@@ -167,6 +171,20 @@ def check_best_split(answer: Answer, rng: Generator) -> Steps:
             X, y = distinct_values(rng, 30, 1), rng.normal(size=30)
             y[np.argsort(side * X[:, 0])[:n_odd]] += 40
             _expect_large_sides(answer, X, y)
+    with diagnosed(
+        "You report no split for a column of 4 values, though 30 rows share them and `min_leaf` "
+        "is 5. Do you count distinct values? `min_leaf` counts rows.",
+        name="counts-values",
+        when=_reports_none,
+    ):
+        _expect_best(answer, np.repeat([1.0, 2, 3, 4], [3, 9, 12, 6])[:, None], np.sort(y), 5)
+    with diagnosed(
+        "You report no split for 8 rows and a `min_leaf` of 4. Do you give up too soon? Exactly "
+        "`min_leaf` rows on each side are allowed.",
+        name="even-halves-refused",
+        when=_reports_none,
+    ):
+        _expect_best(answer, X[:8], y[:8], 4)
     yield Earned(0.5, "Each side keeps at least `min_leaf` rows.")
 
     for setting, arguments in {

@@ -145,6 +145,8 @@ def _expect_node(
     feature, _, loss = search(X, y) if depth else NO_SPLIT
     if node.get("left") is None:
         if feature is not None:
+            if node.get("feature") is not None:  # It asks a question, so it is not meant as a leaf.
+                _entry(node, "left", place)
             raise NotYet(
                 f"`{place}` is a leaf, though it may go {depth} level(s) deeper and `find_split` "
                 "finds a split. A `max_depth` of 1 allows one question. Neither the loss nor the "
@@ -173,9 +175,13 @@ def _expect_node(
         strict, zero = (column < threshold) == is_low, (X[:, 0] <= threshold) == is_low
         anywhere = data[1][(data[0][:, j] <= threshold) == is_low].mean()
         forgot = "You apply the last question to all the data. Split only the parent's rows."
+        twice = "That is the mean of the left child's rows. The right child gets the other ones."
         slips = [
             Mistake(y.mean(), parent, name="parents-rows"),
-            Mistake(y[~rows].mean(), SWAPPED, name="sides-swapped"),
+            # The right child is reached only if the left one holds its own rows.
+            Mistake(y[~rows].mean(), SWAPPED, name="sides-swapped")
+            if is_low
+            else Mistake(y[~rows].mean(), twice, name="left-rows-twice"),
             Mistake(y[strict].mean(), AT_MOST, name="strictly-below"),
             Mistake(y[zero].mean(), COLUMN_ZERO, name="always-column-zero"),
             Mistake(anywhere, forgot, name="earlier-questions-forgotten"),
