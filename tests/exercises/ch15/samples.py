@@ -1244,3 +1244,34 @@ def folds_straight_from_where(dates, n_folds, length, horizon):
     day = (dates - dates.min()).dt.days.to_numpy()
     firsts = day.max() + 1 - length * np.arange(n_folds, 0, -1)
     return [(np.where(day <= f - horizon), np.where((day - f) // length == 0)) for f in firsts]
+
+
+@wrong("rmspe", "for a closed day", score=1)
+def rmspe_without_infinite_shares(actual, forecast):
+    misses = forecast / actual - 1
+    return 100 * np.sqrt(np.mean(misses[~np.isinf(misses)] ** 2))
+
+
+@wrong("find_leaks", "holds a NaN", score=1, mistake="nan-hides-leak")
+def leaks_by_the_largest_move(make_features, sales, horizon):
+    before, found = make_features(sales), set()
+    for day in range(len(sales)):
+        moves = make_features(sales + 100 * (np.arange(len(sales)) == day)) - before
+        found |= set(before.columns[np.abs(moves.to_numpy()[: day + horizon]).max(axis=0) > 1e-9])
+    return found
+
+
+@wrong("encode", "first known value", score=0)
+def encode_with_position_0_as_unseen(train, new, categorical, continuous):
+    places = looked_up(train, new, categorical, first=0)
+    return np.where(places > 0, places + 1, 0), scaled(train, new, continuous)
+
+
+@wrong("encode", "IndexError", score=0)
+def encode_by_searching_past_the_end(train, new, categorical, continuous):
+    def codes(name):
+        known, values = np.unique(train[name]), new[name].to_numpy()
+        places = known.searchsorted(values)
+        return np.where(known[places] == values, places + 1, 0)
+
+    return np.column_stack([codes(name) for name in categorical]), scaled(train, new, continuous)

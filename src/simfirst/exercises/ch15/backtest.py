@@ -176,8 +176,8 @@ def _mistakes(trial: _Trial, seen: Array, limit: float) -> Iterator[Mistake]:
 def check_backtest(answer: Answer, rng: Generator) -> Steps:
     trial = _Trial(answer, *stations(rng))
     with diagnosed(
-        "Your method fails only because a few counts are zero. Blank them before you take logs or "
-        "divide, and give `rolling` a `min_periods`.",
+        "Your method gives a forecast for every row only if no count is zero. Blank the zeros "
+        "before you take logs or divide, and give `rolling` a `min_periods`.",
         name="zero-counts",
         when=lambda failure: (
             not failure.suspects

@@ -151,6 +151,15 @@ def check_encode(answer: Answer, rng: Generator) -> Steps:
         mistakes=_code_mistakes(old, codes, seen_codes),
         otherwise="Do you number the training values from 1, in sorted order?",
     )
+    # `new` lacks code 1, and its unseen values lie between known ones.
+    outside = new[:2].assign(shop=["Acton", "Zennor"], month=[0, 12])
+    with case(
+        "For the training rows, and then two whose values sort before and after all of those",
+        otherwise="Does the first known value get 1, and any unseen one 0, wherever it sorts?",
+    ):
+        seen = _ask(answer, train, pd.concat([train, outside]))[0]
+        expected = np.vstack([old, np.zeros((2, 2))])
+        expect_close(as_array(seen, expected.shape, "`codes`"), expected, "For `codes`")
     yield Earned(1, "Your codes come from the training rows, with 0 for the unseen.")
 
     as_array(seen_scores, scores.shape, "`numbers`")

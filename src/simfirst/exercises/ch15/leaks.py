@@ -67,6 +67,7 @@ def _subtle(horizon: int, rng: Generator) -> Features:
     centred = "old sales minus the mean of all days"
     filled = "old sales, with the first days filled in from day 0"
     change = "the change since yesterday"
+    gappy = "yesterday's sales, which are NaN on the first day"
     return {
         "missing": _Feature(lambda s: _lag(s.cumsum(), horizon, np.nan), False, total),
         "centred": _Feature(lambda s: _lag(s, horizon) - s.mean(), True, centred),
@@ -76,6 +77,7 @@ def _subtle(horizon: int, rng: Generator) -> Features:
         "filled": _Feature(lambda s: _lag(s, horizon, s[0]), True, filled),
         "change": _Feature(lambda s: np.diff(s, prepend=s[0]), True, change),
         "last": looks_ahead_on(N_DAYS - 1),
+        "gappy": _Feature(lambda s: _lag(s, 1, np.nan), True, gappy),
     }
 
 
@@ -101,7 +103,10 @@ def _mistakes(features: Features, misjudged: set[str], n_changed: int) -> Iterat
     yield Mistake(misjudged == leaking - {"tomorrow"}, later, name="only-later-days")
     earlier = "You miss a leak from a later day. Do you compare the rows before a changed day too?"
     yield Mistake(misjudged == {"tomorrow"}, earlier, name="earlier-rows-unchecked")
-    horizon = "You find no leak from the days just before a row's own. Do you use `horizon`?"
+    horizon = (
+        "You find no leak from the days just before a row's own. Do you use `horizon`? Does every "
+        "trial count, or only the last?"
+    )
     yield Mistake(misjudged == {"yesterday", "fresh"}, horizon, name="horizon-ignored")
     fresh = "You allow one day too many. The day after the origin is not known."
     yield Mistake(misjudged == {"fresh"}, fresh, name="one-day-lenient")
@@ -121,6 +126,11 @@ def _mistakes(features: Features, misjudged: set[str], n_changed: int) -> Iterat
     yield Mistake("last" in misjudged, last, name="last-day-unchecked")
     own = "You find only the day's own sales. Do you compare other rows than the changed day's?"
     yield Mistake(misjudged == leaking - {"own"}, own, name="changed-row-only")
+    hidden = (
+        "You find a leak in yesterday's sales, but not if that column holds a NaN. Do you skip "
+        "such columns, or take a maximum or a sum that the NaN spoils?"
+    )
+    yield Mistake("gappy" in misjudged, hidden, name="nan-hides-leak")
 
 
 def _as_names(result: Any, columns: list[str]) -> set[str]:

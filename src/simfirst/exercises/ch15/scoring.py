@@ -106,4 +106,10 @@ def check_rmspe(answer: Answer, rng: Generator) -> Steps:
         ),
     ):
         expect_rmspe(np.arange(8))
+    with case(
+        "With two forecasts that are exactly right, one of them for a closed day",
+        otherwise="Do you choose the days by their actual values, before you divide?",
+    ):
+        seen = answer.number(np.r_[actual, 300, 0], np.r_[forecast, 300, 0])
+        expect_close(seen, _size(np.r_[percents, 0]), rtol=1e-4)
     yield Earned(1, "You leave out the days with no sales.")

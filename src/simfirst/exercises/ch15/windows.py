@@ -95,7 +95,8 @@ def _reach_mistakes(trial: _Trial, seen: Array, back: Array) -> Iterator[Mistake
     centred = f"{leak} It is centred on the origin, but should end there."
     yield Mistake(reach == (h - w // 2, h + w // 2), centred, name="window-centred")
     ahead = (
-        "Your feature leaks: it uses the sales of later days. Is your shift the wrong way round?"
+        "Your feature leaks: it uses the sales of later days. Is your shift the wrong way round, "
+        "or do you take a mean over all the days?"
     )
     yield Mistake(reach[0] < 0, ahead, name="looks-ahead")
     swapped = f"You swap `horizon` and `window`. {wanted}"
