@@ -1019,3 +1019,18 @@ def gaps_from_one_table_under_two_names(diamonds):
     best = worst = X
     best["color"], worst["color"] = 6, 0
     return observed, np.mean(model.predict(best) - model.predict(worst))
+
+
+@wrong("group_importance", "variance", score=0, mistake="variance")
+def importance_by_the_variance_of_the_errors(predict, X, y, groups, rng, n_repeats):
+    return rises(predict, X, y, groups, n_repeats, rng.permutation, np.var)
+
+
+@wrong("group_importance", "more than 3", score=0, mistake="too-many-shuffles")
+def importance_of_ten_shuffles(predict, X, y, groups, rng, n_repeats):
+    return rises(predict, X, y, groups, 10, rng.permutation)
+
+
+@wrong("shapley", "2 times the right ones", score=0, mistake="sum-of-rises")
+def shapley_averaged_within_sizes_only(predict, row, background):
+    return over_sets(predict, row, background, lambda k: 1 / math.comb(len(row) - 1, k))

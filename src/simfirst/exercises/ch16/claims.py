@@ -49,7 +49,8 @@ def _effect_mistakes(staff: pd.DataFrame, effect: float, seen: float) -> Iterato
         yield Mistake(
             seen,
             "You find only a part of the effect. Do you hold fixed a consequence of the course? "
-            "It helps to predict pay, but it hides the effect.",
+            "It helps to predict pay, but it hides the effect. Do you set `course` for all the "
+            "workers in both predictions, and take their difference?",
             name="part-of-the-effect",
         )
     elif 0 < seen < effect:

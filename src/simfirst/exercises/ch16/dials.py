@@ -105,7 +105,10 @@ def _mean_mistakes(formula: Formula, X: Array, fixed: dict[int, Any]) -> Iterato
     yield Mistake(mean(X, {})[0], same, name="nothing-set")
     centred = "You subtract the mean prediction for `X`. Partial dependence is the level itself."
     yield Mistake(mean(X, fixed) - mean(X, {}), centred, name="centred")
-    order = "You sort the columns. A setting's values follow `columns`, which need not be sorted."
+    order = (
+        "A setting's values go to its columns from left to right, as after a sort or with a mask. "
+        "They should follow `columns`, which need not be sorted."
+    )
     yield Mistake(mean(X, dict(zip(sorted(fixed), fixed.values()))), order, name="columns-sorted")
     first = "You set the first columns of `X`, not those that `columns` names."
     yield Mistake(mean(X, dict(enumerate(fixed.values()))), first, name="first-columns")

@@ -80,7 +80,10 @@ def _mistakes(model: Product, row: Array, background: Array, seen: Array) -> Ite
         "features in the set come from `row`?",
         name="opposite-sign",
     )
-    total = "You add up the rises, and don't weight them. We want their mean over the orders."
+    total = (
+        f"Your shares are {math.factorial(p)} times the right ones. We want the rises' mean over "
+        "the orders: do you divide by their number? If you weight sets, do the weights add up to 1?"
+    )
     yield Mistake(expected * math.factorial(p), total, name="sum-of-rises")
     rows = "You add up the background rows' predictions. Average them."
     yield Mistake(expected * n, rows, name="sum-of-rows")

@@ -24,7 +24,7 @@ N, P = 30, 6
 
 
 class World:
-    """A linear model that ignores column 4, and has the wrong sign for column 3.
+    """A model that ignores column 4, and has the wrong sign for column 3.
 
     No column repeats a value, so every value tells which row it came from. The last column is in
     no group, so it tells whose outcome a predicted row belongs to.
@@ -34,13 +34,17 @@ class World:
         self.X = np.column_stack([rng.choice(400, N, replace=False) / 100 - 2 for _ in range(P)])
         self.weights = np.array([2, 3, -4, 1.5, 0, 1]) * rng.uniform(1, 2)
         self.residuals = rng.normal(size=N) - 2 * self.weights[3] * self.X[:, 3]
-        self.y = self.X @ self.weights + self.residuals
+        self.y = self.predict(self.X) + self.residuals
         self.asked: list[Array] = []
+
+    def predict(self, rows: Array) -> Array:
+        """The product lets a shuffle move the mean error, which parts the MSE from the variance."""
+        return rows @ self.weights + 2 * rows[:, 1] * rows[:, -1]
 
     def ask(self, answer: Answer, groups: list[list[int]], rng: Generator, n_repeats: int) -> Array:
         def formula(*columns: Array) -> Array:
             self.asked.append(np.column_stack(columns))
-            return self.asked[-1] @ self.weights
+            return self.predict(self.asked[-1])
 
         self.asked = [np.empty((0, P))]
         arguments = as_predict(formula, P), self.X, self.y, groups, rng, n_repeats
@@ -64,10 +68,10 @@ class Moves:
     def mean(self, changes: Array) -> float:
         return float(changes.sum() / N / self.n_shuffles)
 
-    @property
-    def rises(self) -> Array:
-        """The rise in the mean squared error, in each table."""
-        return np.bincount(self.table, self.after**2 - self.before**2)[np.unique(self.table)] / N
+    def rises(self, power: int = 2) -> Array:
+        """The rise in the mean of that power of the error, in each table."""
+        changes = self.after**power - self.before**power
+        return np.bincount(self.table, changes)[np.unique(self.table)] / N
 
 
 def _sources(world: World, groups: list[list[int]]) -> Array:
@@ -115,15 +119,22 @@ def _moves(world: World, sources: Array, group: list[int], n_repeats: int) -> Mo
             "of column numbers, and all of them move together.",
             name="group-never-shuffled",
         )
-    owner, predicted = sources[at, -1], np.vstack(world.asked)[at] @ world.weights
+    owner, predicted = sources[at, -1], world.predict(np.vstack(world.asked)[at])
     moves = Moves(world.residuals[owner], world.y[owner] - predicted, at // N)
     if moves.n_shuffles < n_repeats:
         raise NotYet(
-            f"You shuffle the group {group} {moves.n_shuffles} time(s). One shuffle is noisy: "
-            "repeat it `n_repeats` times.",
+            f"You predict {moves.n_shuffles} time(s) with the group {group} shuffled. One shuffle "
+            "is noisy: shuffle and predict `n_repeats` times.",
             name="too-few-shuffles",
         )
-    if len(np.unique(sources[at], axis=0)) <= N < len(at) and n_repeats > 1:
+    n_distinct = len(np.unique(sources[at], axis=0))
+    if n_distinct > N * n_repeats:
+        raise NotYet(
+            f"You predict from more than {n_repeats} different shuffle(s) of the group {group}. "
+            "Does `n_repeats` set their number?",
+            name="too-many-shuffles",
+        )
+    if n_distinct <= N < len(at) and n_repeats > 1:
         raise NotYet(
             "Every repeat uses the same shuffle, so their mean is as noisy as one. Draw a new "
             "order from `rng` inside the loop, and set no seed there.",
@@ -143,10 +154,16 @@ def _mistakes(world: World, moves: list[Moves], rise: Array, n_repeats: int) -> 
     for ratio in (rise / before, 1 + rise / before, rise / world.y.var()):
         relative = "Your importances are ratios. Return the difference of two mean squared errors."
         yield Mistake(ratio, relative, name="ratio")
-    roots = np.array([np.sqrt(before + m.rises).mean() for m in moves]) - np.sqrt(before)
+    roots = np.array([np.sqrt(before + m.rises()).mean() for m in moves]) - np.sqrt(before)
     yield Mistake(roots, "You take the root of each error. Use the MSE itself.", name="root")
     absolute = np.array([m.mean(np.abs(m.after) - np.abs(m.before)) for m in moves])
     yield Mistake(absolute, "You use absolute errors. Square them.", name="absolute")
+    bias = world.residuals.mean()
+    yield Mistake(
+        rise - np.array([np.mean((bias + m.rises(1)) ** 2) - bias**2 for m in moves]),
+        "That is the rise in the errors' variance, which leaves out their mean. Use the MSE.",
+        name="variance",
+    )
     for total in (N * rise, n_repeats * rise, n_repeats * (rise + before) - before):
         yield Mistake(total, "You take a sum where we want a mean.", 0.5, name="sum")
     shift = np.array([m.mean((m.after - m.before) ** 2) for m in moves])
@@ -158,7 +175,7 @@ def _mistakes(world: World, moves: list[Moves], rise: Array, n_repeats: int) -> 
             name="against-the-predictions",
         )
     last = "Only your last shuffle counts. Average over all the repeats."
-    yield Mistake(np.array([m.rises[-1] for m in moves]), last, name="last-shuffle")
+    yield Mistake(np.array([m.rises()[-1] for m in moves]), last, name="last-shuffle")
     running = np.cumsum(rise)
     for value in (
         running,
