@@ -909,3 +909,26 @@ def pca_by_fixed_directions(train, new, k):
 def attention_with_reshaped_keys(tokens, Wq, Wk, Wv):
     keys = (tokens @ Wk).reshape(len(tokens), Wk.shape[1], -1)
     return special.softmax(tokens @ Wq @ keys / len(Wq.T) ** 0.5, axis=-1) @ tokens @ Wv
+
+
+@wrong("pca_rebuild", "uncentred rows", score=0, mistake="never-centred")
+def pca_with_only_new_centred(train, new, k):
+    return (new - train.mean(axis=0)) @ projector(train, k) + train.mean(axis=0)
+
+
+@wrong("nearest_cells", "square the differences", score=0, mistake="one-centre-for-all")
+def cells_by_signed_differences(codes, centres):
+    return np.sum(codes[:, None] - centres, axis=2).argmin(axis=1)
+
+
+@wrong("distance_and_null", "just once", score=0, mistake="largest-cell")
+def null_halved_twice(a, b, rng, n_perm):
+    return with_null(a, b, rng, n_perm, lambda p, q: np.abs(shares(p) - shares(q)).sum() / 4)
+
+
+@wrong("self_train", "most probable of them", score=1)
+def self_train_by_the_first_class_to_pass(fit, X, labels, threshold, n_rounds):
+    for _ in range(n_rounds):
+        sure = fit(X[labels >= 0], labels[labels >= 0])(X) >= threshold
+        labels = np.where((labels < 0) & sure.any(axis=1), sure.argmax(axis=1), labels)
+    return labels

@@ -61,16 +61,16 @@ def _cell_mistakes(codes: Array, centres: Array, apart: Array) -> Iterator[Mista
     )
     for rival in (apart[:, :1], np.c_[apart[:, :1], apart[:, :-1]]):
         yield Mistake(((apart < rival) * numbers).max(axis=1), stale, name="best-not-updated")
-    same = (
-        "Every code gets the same centre. Does the best distance start at infinity for each code, "
-        "and do you update it together with the centre's number?"
-    )
-    for number in numbers[[0, -1]] if len(codes) > 1 else ():
-        yield Mistake(np.full(len(codes), number), same, name="one-centre-for-all")
     carried = "The best distance carries over from code to code. Start afresh for each."
     records = np.minimum.accumulate(apart.min(axis=1))
     holders = np.abs(apart.min(axis=1) - records[:, None]).argmin(axis=1)
     yield Mistake(apart.argmin(axis=1)[holders], carried, name="best-not-reset")
+    same = (
+        "Every code gets the same centre. Do you square the differences? In a loop, does the best "
+        "distance start at infinity for each code, and change together with the centre's number?"
+    )
+    for number in numbers if len(codes) > 1 else ():
+        yield Mistake(np.full(len(codes), number), same, name="one-centre-for-all")
 
 
 def _codes(rng: Generator, n: int, c: int, k: int, whole: bool) -> tuple[Array, Array, Array]:
@@ -179,7 +179,8 @@ def check_f_divergence(answer: Answer, rng: Generator) -> Steps:
     p[neither] = q[neither] = 0
     with (
         diagnosed(
-            "A cell that is empty in both breaks your sum. Leave it out before you divide.",
+            "A cell that is empty in both breaks your sum. Leave it out before you divide, and "
+            "out of the weights too.",
             name="empty-in-both",
             when=lambda _: passes(trial, p[q > 0], q[q > 0]),
         ),

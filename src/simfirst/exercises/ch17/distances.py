@@ -53,8 +53,12 @@ def _distance_mistakes(p: Array, q: Array, truth: float) -> Iterator[Mistake]:
     yield Mistake(truth / len(p), mean, name="mean-over-cells")
     zero = "Your distance is 0. Do you take each difference's absolute value before you add them?"
     yield Mistake(0, zero, name="zero")
-    for share in (1, 0.5):
-        one = "You take the largest difference in any one cell. Add up those of all the cells."
+    # With three cells the largest difference is the distance, so halving twice fits too.
+    for share, part in [(1, ""), (0.5, "half of ")]:
+        one = (
+            f"Your distance is {part}the largest difference in any one cell. Do you add up those "
+            "of all the cells, and halve the sum just once?"
+        )
         yield Mistake(share * np.abs(p / p.sum() - q / q.sum()).max(), one, name="largest-cell")
 
 
@@ -97,7 +101,10 @@ def _judge_null(answer: Answer, rng: Generator, p: Array, q: Array) -> None:
         )
     _expect_no_row_in_both(answer, rng)
     mean, sd = _moments(p + q, p.sum())
-    halves = "You deal two equal halves. The bias depends on the sizes, so keep them."
+    halves = (
+        "Your null is near that of two equal halves. Do you split at the length of `a`? The bias "
+        "depends on the sizes, so keep them."
+    )
     twice = "Your null is twice as large as it should be. Is it halved, as `distance` is?"
     with diagnosed(
         "Your null lies around the observed distance, as a bootstrap of each set does. Do you pool "

@@ -55,7 +55,8 @@ def _pca_mistakes(train: Array, new: Array, k: int, truth: Array, seen: Array) -
     back = "These rows are still centred. Add the mean back."
     yield Mistake(truth - centre, back, 1, name="left-centred")
     never = "You find the directions from uncentred rows, so the first points at the mean."
-    yield Mistake(about(0, new), never, name="never-centred")
+    for origin in (0, centre):
+        yield Mistake(about(0, new - origin) + origin, never, name="never-centred")
     single = "You subtract one mean from every column. Each has its own."
     yield Mistake(about(train.mean(), new), single, name="one-mean-for-all")
     for added in (0, centre):
@@ -104,9 +105,10 @@ def _pca_mistakes(train: Array, new: Array, k: int, truth: Array, seen: Array) -
     if not agrees(seen, centre, 0, 1e-4) and agrees((seen - centre) @ (new - seen).T, 0, 0, 1e-3):
         yield Mistake(
             seen,
-            "You centre and project properly, but not on the first `k` directions. Do you take "
-            "columns of `Vt`? Its directions are its rows, while `eigh` gives them as columns. Do "
-            "you take exactly `k`, starting from the first?",
+            "You project about the right mean, but not on the first `k` directions. Do you find "
+            "them from the centred rows of `train`? Do you take columns of `Vt`? Its directions "
+            "are its rows, while `eigh` gives them as columns. Do you take exactly `k`, starting "
+            "from the first?",
             name="other-directions",
         )
 

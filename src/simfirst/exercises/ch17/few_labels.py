@@ -148,6 +148,12 @@ def check_self_train(answer: Answer, rng: Generator) -> Steps:
         case(f"{chances} {UNSURE}", otherwise="Does your code cope when no row is left unknown?"),
     ):
         world.expect(LINKS, UNSURE, 2)
+    with case(
+        "With a threshold of 0.2, which several classes of one row can reach",
+        otherwise="Do you adopt the most probable of them?",
+        credit=1,
+    ):
+        world.expect(LINKS, 0.2, 1)
     yield Earned(2, "Confident guesses become labels, and teach the next round.")
 
     with (
