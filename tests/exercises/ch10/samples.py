@@ -1134,3 +1134,19 @@ def indexes_labels(train, labels, test, shift):
 @wrong("mosaic", score=0, mistake="strip-reshaped")
 def mosaic_from_one_strip(images, n_cols):
     return np.hstack(list(images)).reshape(-1, n_cols * images.shape[2])
+
+
+@wrong("mean_ink", "mean of row means", score=0, mistake="mean-of-means")
+def ink_row_by_row(images, threshold):
+    return np.ma.masked_less_equal(images, threshold).mean(axis=2).mean(axis=1).filled(0)
+
+
+@wrong("mean_ink", score=0, mistake="mean-of-means")
+def ink_column_by_column_with_blank_ones_undefined(images, threshold):
+    return images.mean(axis=1, where=images > threshold).mean(axis=1)
+
+
+@wrong("mosaic", "your transpose", score=0, mistake="strip-reshaped")
+def mosaic_with_the_pixel_rows_first(images, n_cols):
+    n, h, w = images.shape
+    return images.reshape(-1, n_cols, h, w).transpose(2, 0, 1, 3).reshape(-1, n_cols * w)

@@ -81,11 +81,26 @@ def _expect_ink(answer: Answer, stack: Inked, dtype: str = "uint8") -> None:
         expect_close(seen, stack.means, mistakes=mistakes, otherwise=otherwise, rtol=1e-5)
 
 
+def _averages_twice(answer: Answer, rng: Generator, threshold: int) -> None:
+    """Every row and column has ink, so it does not matter what the answer makes of a blank one."""
+    stack = inked(rng, 4, 5, threshold, [17, 17, 17])
+    seen = shaped(answer(stack.images, threshold), (3,))
+    ink = np.ma.masked_less_equal(stack.images, threshold)
+    if not any(agrees(seen, ink.mean(axis).mean(1).data, 1e-5) for axis in (1, 2)):
+        raise NotYet("That is no mean of means.")
+
+
 @chapter.exercise(points=2)
 def check_mean_ink(answer: Answer, rng: Generator) -> Steps:
     threshold = int(rng.integers(130, 200))
     for stack in inked(rng, 3, 4, threshold, [7, 3]), inked(rng, 28, 28, 0, [150, 1, 701, 90, 33]):
-        expect_safe_from_overflow(partial(_expect_ink, answer, stack), credit=0.5)
+        with diagnosed(
+            "You take a mean of row means, or of column means, so a row with one pixel of ink "
+            "counts as much as a full one. Average over both axes at once.",
+            name="mean-of-means",
+            when=lambda _: passes(_averages_twice, answer, rng, threshold),
+        ):
+            expect_safe_from_overflow(partial(_expect_ink, answer, stack), credit=0.5)
     yield Earned(1, "You average each image's own ink.")
     with diagnosed(
         "Your code is right only if every image has some ink. Here `images[1]` and `images[3]` "
@@ -123,8 +138,9 @@ def _mosaic_mistakes(images: Array, picture: Array, n_rows: int, n_cols: int) ->
     yield Mistake(_cut(images.reshape(picture.shape), n_rows, n_cols), smeared, name="only-reshape")
     strip = _cut(np.hstack(list(images)).reshape(picture.shape), n_rows, n_cols)
     wrapped = (
-        "You reshape one long strip of images. That wraps each row of pixels by itself, so the "
-        "images come apart. Make a strip for each row of the mosaic, and stack those."
+        "Your picture is one long strip of images, with each row of pixels wrapped by itself, so "
+        "the images come apart. Do you reshape such a strip, or does your transpose put the rows "
+        "of pixels before the rows of images? Each row of the mosaic needs a strip of its own."
     )
     yield Mistake(strip, wrapped, name="strip-reshaped")
     downwards = images[np.arange(len(images)).reshape(n_cols, n_rows).T.ravel()]
