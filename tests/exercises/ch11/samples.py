@@ -1193,3 +1193,27 @@ def loss_before_step(gradient, val_loss, w, rate, momentum, patience, max_steps)
         if len(losses) - 1 - np.argmin(losses) >= patience:
             break
     return path[np.argmin(losses)]
+
+
+def counting_from(failures, path, val_loss, patience):
+    best = path[0]
+    for w in path[1:]:
+        best, failures = (w, 0) if val_loss(w) < val_loss(best) else (best, failures + 1)
+        if failures >= patience:
+            break
+    return best
+
+
+@wrong("descend", "too soon", score=2, mistake="stops-early")
+def descend_with_the_start_as_a_failure(gradient, val_loss, w, rate, momentum, patience, max_steps):
+    return counting_from(1, walk(gradient, w, rate, momentum, max_steps), val_loss, patience)
+
+
+@wrong("descend", "too long", score=2, mistake="stops-late")
+def descend_with_a_free_first_step(gradient, val_loss, w, rate, momentum, patience, max_steps):
+    return counting_from(-1, walk(gradient, w, rate, momentum, max_steps), val_loss, patience)
+
+
+@wrong("standardise", score=0)
+def standardise_into_arrays_that_stay_empty(X_train, X_test):
+    return np.zeros(X_train.shape), np.zeros(X_test.shape)

@@ -41,7 +41,7 @@ LATEST = (
     "do save them, is it by `best = w`? That makes no copy, so `w += ...` changes both."
 )
 STALE = "You return the last weights that beat the start. Do you update the record itself?"
-SOON = "You give up too soon: fewer than `patience` steps in a row had failed."
+SOON = "You miss a later record. Do you give up too soon, before `patience` steps in a row fail?"
 RESET = "You give up too soon. Does a new record start the count of failures again from zero?"
 LONG = "You go on too long. Stop as soon as `patience` steps in a row have failed."
 PREVIOUS = "You go on while the loss falls. Do you compare it with the step before, not the record?"
@@ -74,6 +74,11 @@ STORIES = [
     Story([9, 7, 5, 6, 7], 2, [Mistake(4, LIMIT, name="latest-at-the-limit")]),
     Story([9, 5, 4.999999, 6, 7, 8, 9], 2, [Mistake(1, MARGIN, name="margin")]),
     Story([9, 8, 7, 8, 6, 9], 2, patience=1),
+]
+# Only failures straight after the start show what their count begins at.
+BAD_STARTS = [
+    Story([5, 6, 7, 4, 8, 9, 10], 3, [Mistake(0, SOON, name="stops-early")]),
+    Story([5, 6, 7, 8, 4, 9, 10, 11], 0, [Mistake(4, LONG, name="stops-late")]),
 ]
 
 
@@ -204,6 +209,6 @@ def check_descend(answer: Answer, rng: Generator) -> Steps:
     yield Earned(1, "You return the weights with the best validation loss.")
     wait = int(rng.integers(5, 9))
     fresh = Story([9, 5, *[6] * (wait - 1), 4, *[7] * wait, 3, 8], wait + 1, patience=wait)
-    for story in [*STORIES[1:], fresh]:
+    for story in [*STORIES[1:], fresh, *BAD_STARTS]:
         _expect_story(answer, _valley(rng, 3), story)
     yield Earned(1, "You stop exactly when patience runs out.")

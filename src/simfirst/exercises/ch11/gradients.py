@@ -70,7 +70,7 @@ def _gradients(answer: Answer, world: World) -> Layers:
         raise wrong_form(result, f"a list of {len(world.layers)} pair(s) `(dW, db)`")
     hint = "A gradient has the shape of its weights, and the first layer comes first."
     summed = "Your `db` is not summed over the rows alone. Do you sum the blame with `axis=0`?"
-    apart = "Your `db` has the shape of `W`. Do you return one pair `(dW, db)` for each layer?"
+    apart = "Your `db` has the shape of `W`. Does each layer get one pair, in the order `(dW, db)`?"
     seen = []
     for at, (pair, (W, b)) in enumerate(zip(result, world.layers)):
         dW, db = as_parts(pair, "dW", "db", what=f"Item {at} of your result")

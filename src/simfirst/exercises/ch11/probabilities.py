@@ -168,7 +168,7 @@ def _loss_mistakes(z: Array, y: Array) -> Iterator[Mistake]:
         yield Mistake(-np.log(p[:, y]).sum() / divisor, every_pair, name="whole-columns")
     by_label = "`[y]` picks whole rows. Each row needs only its own label's entry."
     yield Mistake(-np.log(p[y % n]).mean(), by_label, name="whole-rows")
-    likeliest = "You score the likeliest class. Score the true one."
+    likeliest = "That is the loss of each row's likeliest class. Do you use the score of its label?"
     yield Mistake(losses([], z, z.argmax(axis=1)).mean(), likeliest, name="likeliest-class")
     before = "You score the class before the true one. The labels start at 0."
     yield Mistake(losses([], z, y - 1).mean(), before, name="label-minus-one")

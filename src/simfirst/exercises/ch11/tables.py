@@ -141,6 +141,8 @@ def _training_mistakes(train: Array, test: Array, seen: Array) -> Iterator[Mista
         lined_up = [_scaled(train, train.T, d)] if len(train) == train.shape[1] else []
         for wrong in [_scaled(train.T, train.T, d).T, *lined_up]:
             yield Mistake(wrong, across, name="wrong-axis")
+    if not seen.std(axis=0).all():  # No divisor makes a column constant.
+        return
     divisors = train.std(axis=0) / seen.std(axis=0)
     shared = "You divide all the columns by one number. Each column needs its own SD."
     if len(divisors) > 1:
