@@ -943,3 +943,43 @@ def cache_that_grows_longer(tokens):
 def cache_of_the_words_to_come(tokens):
     test = tokens[-10_000:]
     return mixed(tokens, lambda i, word: np.count_nonzero(test[i : i + 500] == word))
+
+
+@wrong("nucleus", score=0, mistake="only-the-likeliest")
+def nucleus_of_one_token(logits, temperature, top_p):
+    return rescaled(cut(softmax(logits / temperature), 0))
+
+
+@wrong("nucleus", score=1, mistake="nothing-dropped")
+def nucleus_uncut_when_one_token_is_enough(logits, temperature, top_p):
+    p = softmax(logits / temperature)
+    return rescaled(cut(p, top_p)) if p.max() < top_p else p
+
+
+@wrong("leaking_positions", "List each once", score=2, mistake="listed-twice")
+def leaks_once_for_each_token_seen(model, tokens, n_tokens):
+    every = range(len(tokens))
+    return [i for j in every for i in np.flatnonzero(moved(model, tokens, n_tokens, j)[:j])]
+
+
+@wrong("leaking_positions", "With 12 tokens", score=2)
+def leaks_in_the_first_eight_rows(model, tokens, n_tokens):
+    return [i for i in range(8) if moved(model, tokens, n_tokens, slice(i + 1, None))[i]]
+
+
+@wrong("leaking_positions", score=2, mistake="no-tolerance")
+def leaks_with_too_fine_a_tolerance(model, tokens, n_tokens):
+    return rows_that_leak(model, tokens, n_tokens, tolerance=1e-13)
+
+
+@wrong("attention_layer", "`bias=False`", score=1.5, mistake="extra-weights")
+def layer_with_biases_of_zero(W_q, W_k, W_v, W_o, n_heads):
+    heads = Heads([W_q, W_k, W_v, W_o], n_heads)
+    for layer in heads.layers:
+        layer.bias = nn.Parameter(torch.zeros(len(W_q)))
+    return heads
+
+
+@wrong("cache_losses", "not for other rows", score=0)
+def cache_with_one_word_too_few(tokens):
+    return mixed(tokens, total=len(tokens) - 10_000 + tokens.max())

@@ -218,6 +218,12 @@ def check_attention_layer(answer: Answer, rng: Generator) -> Steps:
             "`nn.Parameter` of the module, and is nothing detached on the way?",
             name="weights-not-trainable",
         )
+    if count > W.size:
+        raise NotYet(
+            f"Your module trains {count} numbers, but the four matrices hold only {W.size}. Has it "
+            "biases? One that starts at zero still learns: see `bias=False`.",
+            name="extra-weights",
+        )
     yield Earned(0.5, "All four matrices can be trained.")
     for shape in [(1, 1, 6), (2, 70, 6)]:
         trial(rng.normal(size=shape), 2)

@@ -61,7 +61,11 @@ def _table_mistakes(tokens: Array, counts: Array, alpha: float) -> Iterator[Mist
     text = "You also count a pair that joins the last token to the first."
     wrapped = _pairs(tokens, np.roll(tokens, -1), n)
     yield Mistake(_smoothed(wrapped, alpha), text, name="wraps-around")
-    yield Mistake(_smoothed(counts, 1), "You add 1, whatever `alpha` is.", name="alpha-ignored")
+    text = (
+        "That is the table for an `alpha` of 1. Do you add 1 in its place? Or does each pair add "
+        "`alpha` to its count, so that it cancels?"
+    )
+    yield Mistake(_smoothed(counts, 1), text, name="alpha-ignored")
     text = "You add `alpha` to the shares. Add it to the counts, before you divide."
     shares = counts / totals.clip(1)
     for table in (shares + alpha, _smoothed(shares, alpha)):
@@ -99,7 +103,8 @@ def _words() -> Array:
 @chapter.exercise(points=2)
 def check_cache_losses(answer: Answer, rng: Generator) -> Steps:
     # Words are numbered as they first appear, so the start of the book has no gap in its numbers.
-    start = _words()[: rng.integers(30_000, 100_000)]
+    # On so short a text, an error of 1 in n + v moves the losses by twice the tolerance.
+    start = _words()[: rng.integers(18_000, 28_000)]
 
     def only_cache_is_nan(failure: NotYet) -> bool:
         with suppress(NotYet):

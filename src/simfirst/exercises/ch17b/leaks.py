@@ -22,24 +22,24 @@ from simfirst.checks import (
 from simfirst.exercises.ch17b import chapter
 
 T = 8
-Leaks = dict[int, int]  # A row of the output, and the later token that it sees.
+Leaks = list[tuple[int, int]]  # A row of the output, and a later token that it sees.
 
 
 def _model(
-    rng: Generator, n_tokens: int, leaks: Leaks, strength: float, rounding: float
+    rng: Generator, length: int, n_tokens: int, leaks: Leaks, strength: float, rounding: float
 ) -> Callable[[Any], Array]:
-    effects = rng.uniform(1, 2, size=(T, 3))
+    effects = rng.uniform(1, 2, size=(length, 3))
 
     def model(tokens: Any) -> Array:
         tokens = np.asarray(tokens)
-        if tokens.ndim != 1 or not 0 < (t := len(tokens)) <= T:
+        if tokens.ndim != 1 or not 0 < (t := len(tokens)) <= length:
             raise NotYet(f"You give `model` the shape `{tokens.shape}`. It takes one sequence.")
         if not np.isin(tokens, range(n_tokens)).all():
             text = f"You give `model` {tokens.tolist()}, but its tokens are 0 to {n_tokens - 1}."
             raise NotYet(text, name="token-out-of-range")
         inputs = (tokens[:, None] + 1) * effects[:t]
         output = inputs.cumsum(axis=0) + rounding * np.cos(inputs.sum(axis=0))
-        for row, at in leaks.items():
+        for row, at in leaks:
             if at < t:
                 output[row, at % 3] += strength * inputs[at, 0]  # It shows in one entry only.
         return output
@@ -65,17 +65,20 @@ def check_leaking_positions(answer: Answer, rng: Generator) -> Steps:
         strength: float = 1,
         rounding: float = 0,
     ) -> None:
-        model = _model(rng, n_tokens, leaks, strength, rounding)
+        model = _model(rng, len(tokens), n_tokens, leaks, strength, rounding)
         seen = _positions(answer(model, tokens, n_tokens))
-        if seen != sorted(leaks):
-            planted = ", ".join(f"row {row} sees token {at}" for row, at in leaks.items())
+        if seen != (rows := sorted(dict(leaks))):
+            if sorted(set(seen)) == rows:
+                twice = "You find the right rows, but repeat some. List each once."
+                mistakes = [Mistake(seen, twice, name="listed-twice")]
+            planted = ", ".join(f"row {row} sees token {at}" for row, at in leaks)
             raise NotYet(
-                f"You return {seen}; expected {sorted(leaks)}, since {planted or 'no row leaks'}.",
+                f"You return {seen}; expected {rows}, since {planted or 'no row leaks'}.",
                 otherwise="Does each try start from `tokens`, and change only later ones?",
             ).weigh(mistakes, lambda wrong: sorted(wrong) == seen)
 
     a, b = int(rng.integers(2)), int(rng.integers(2, 4))
-    tokens, leaks = rng.integers(1, 4, size=T), {a: 4, b: 7, 5: 6}
+    tokens, leaks = rng.integers(1, 4, size=T), [(a, 4), (b, 7), (5, 6)]
     own = "You report honest rows too. A row may depend on its own token, and on earlier ones."
     short = "You miss the leak from the last token. Does your loop reach the last position?"
     none = (
@@ -89,15 +92,15 @@ def check_leaking_positions(answer: Answer, rng: Generator) -> Steps:
         Mistake([5], "You find only a leak from the very next token.", name="next-token-only"),
         Mistake([a], "You report only the first of the leaking rows.", name="first-row-only"),
         Mistake([a, 5], short, name="last-token-missed"),
-        Mistake(set(range(T)) - set(leaks), "Those are the honest rows.", name="inverted"),
+        Mistake(set(range(T)) - {a, b, 5}, "Those are the honest rows.", name="inverted"),
         Mistake([], none, name="none-found"),
     ]
     with case(f"With {T} tokens"):
         trial(tokens, 5, leaks, mistakes)
-        trial(tokens, 5, {})
-        trial(tokens, 5, {0: 1, 6: 7})
-        trial(tokens, 5, {0: 7, 4: 7})
-        trial(tokens, 5, dict.fromkeys(range(T - 1), 7))
+        trial(tokens, 5, [])
+        trial(tokens, 5, [(0, 1), (6, 7)])
+        trial(tokens, 5, [(0, 7), (4, 7)])
+        trial(tokens, 5, [(row, 7) for row in range(T - 1)])
     yield Earned(1.5, "Your test finds near and far leaks, and passes an honest model.")
     text = "You find no leak here. Is the token that you put in always different from the old one?"
     one_way = "You notice a row's movement in one direction only. Take its absolute value."
@@ -114,12 +117,15 @@ def check_leaking_positions(answer: Answer, rng: Generator) -> Steps:
         ):
             trial(same, n_tokens, leaks, [Mistake([], text, name="token-unchanged")])
     yield Earned(0.5, "It works whichever tokens it starts from.")
-    text = "You take rounding error for a leak. Allow a small tolerance."
-    with case("With rounding errors of 1e-12"):
+    text = "You take rounding error for a leak. Ignore any movement below 1e-9."
+    with case("With rounding errors of 1e-10"):
         mistakes = [Mistake(range(T - 1), text, name="no-tolerance")]
-        trial(tokens, 5, leaks, mistakes, rounding=1e-12)
+        trial(tokens, 5, leaks, mistakes, rounding=1e-10)
     text = "You miss faint leaks. Is your tolerance well below 0.001?"
     with case("With leaks of about 0.002"):
         mistakes = [Mistake([], text, name="faint-leak-missed")]
         trial(np.ones(T, dtype=int), 2, leaks, mistakes, strength=0.0012)
-    yield Earned(1, "It tells a faint leak from rounding error.")
+    with case("With 12 tokens"):
+        # The tokens that one row sees show in different entries, so their changes can't cancel.
+        trial(rng.integers(5, size=12), 5, [(a, 3), (a, 4), (a, 11), (9, 10)])
+    yield Earned(1, "It tells a faint leak from rounding error, and lists each row once.")

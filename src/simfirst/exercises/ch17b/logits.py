@@ -109,7 +109,8 @@ def _nucleus_mistakes(logits: Array, temperature: float, k: int, top_p: float) -
         yield Mistake(softmax(logits * temperature), text, name="temperature-multiplied")
         return
     text = "You drop the token that takes the total past `top_p`, so what you keep falls short."
-    yield Mistake(_shares(_best(p, k - 1)), text, name="crossing-token-dropped")
+    if k > 1:
+        yield Mistake(_shares(_best(p, k - 1)), text, name="crossing-token-dropped")
     yield Mistake(_best(p, k), "What you keep no longer adds up to 1.", name="not-rescaled")
     text = "Your probabilities are still sorted. Entry `j` should belong to token `j`."
     yield Mistake(np.sort(_shares(_best(p, k)))[::-1], text, name="left-sorted")
@@ -132,6 +133,8 @@ def _nucleus_mistakes(logits: Array, temperature: float, k: int, top_p: float) -
     if temperature == 1:
         text = "You keep one token too many. Do you stop as soon as the total reaches `top_p`?"
         yield Mistake(_shares(_best(p, k + 1)), text, name="one-token-too-many")
+        text = "You keep only the likeliest token. Do you go on until the total reaches `top_p`?"
+        yield Mistake(_shares(_best(p, 1)), text, name="only-the-likeliest")
     text = "You choose the tokens before you apply the temperature. Apply it first."
     raw_k = next((j for j in range(1, len(p)) if _best(raw, j).sum() > top_p), len(p))
     yield Mistake(_shares(_best(p, raw_k)), text, name="cut-before-temperature")
