@@ -1303,3 +1303,23 @@ def predict_skips_scaling(train):
 @wrong("class_loss", score=0, mistake="log-of-mean")
 def loss_as_the_log_of_a_mean(model, X, labels, weights):
     return -weighted(model(X).softmax(1)[torch.arange(len(X)), labels], weights).log()
+
+
+@wrong("train_epoch", score=1.5, mistake="divided-by-last-batch")
+def epoch_over_the_rows_of_the_last_batch(model, loader, optimiser):
+    losses, sizes = steps(model.train(), loader, optimiser)
+    return losses @ sizes / sizes[-1]
+
+
+@wrong("share_within", score=0, mistake="all-hits")
+def share_with_the_tolerance_in_per_cent(model, loader, tolerance):
+    return torch.cat(hits(scored(model, loader), 100 * tolerance)).mean()
+
+
+@wrong("fit_politics", "Does a ReLU follow", score=0, mistake="logits-cut-off")
+def politics_with_two_classes_cut_off(X, labels):
+    """A last ReLU cuts a class off only by bad luck, for which the low biases stand in."""
+    body = Net([6, 10, 10, 3])
+    body.last.bias.data[:2] = -10
+    model = nn.Sequential(body, nn.ReLU(), nn.LogSoftmax(1))
+    return descend(model, X, labels, F.nll_loss, 3, 0.05).eval()

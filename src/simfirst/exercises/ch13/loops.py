@@ -102,6 +102,9 @@ def _report_mistakes(descent: _Descent) -> Iterator[Mistake]:
     yield Mistake(means.sum() / n, again, 1.5, name="means-over-rows")
     batches = "You divide by the number of batches, not of rows."
     yield Mistake(errors.sum() / len(means), batches, 1.5, name="divided-by-batches")
+    few = "You divide by the rows of the last batch alone. Count those of every batch."
+    last_size = len(_batches(errors, descent.size)[-1])
+    yield Mistake(errors.sum() / last_size, few, 1.5, name="divided-by-last-batch")
     full = "You count the last batch as a full one, but it is shorter than the others."
     for value in (means.sum() * descent.size / n, errors.sum() / descent.size / len(means)):
         yield Mistake(value, full, 1.5, name="last-batch-as-full")
@@ -133,7 +136,8 @@ def _expect_epoch(descent: _Descent, facts: probes.Facts) -> None:
 @chapter.exercise(points=3)
 def check_train_epoch(answer: Answer, rng: Generator) -> Steps:
     calls = []
-    for n, k, size in [(23, 3, 10), (25, 1, 8), (12, 4, 12)]:
+    # At first the last batch's rows differ from the number of batches, as each may be a divisor.
+    for n, k, size in [(24, 3, 10), (25, 1, 8), (12, 4, 12)]:
         X = np.column_stack([rng.normal(size=(n, k)), np.ones(n)])
         y = X @ rng.uniform(1, 3, k + 1) + rng.normal(size=n)
         descent = _Descent(X, y, rng.normal(-1, 0.5, k + 1), size, rng.uniform(0.04, 0.08))
@@ -158,6 +162,8 @@ def _share_mistakes(misses: Array, y: Array, tolerance: float, size: int) -> Ite
     hits = _batches(hit, size)
     yield Mistake(hit.sum(), "That is a count. Return a share, between 0 and 1.", name="count")
     yield Mistake(1 - hit.mean(), "That is the share of misses, not of hits.", name="misses")
+    every = "Every row counts as a hit. Is the miss that you allow `tolerance` times the outcome?"
+    yield Mistake(1, every, name="all-hits")
     base = "You measure the miss against the prediction. Measure it against the true value."
     yield Mistake(np.mean(np.abs(misses) <= predicted / y), base, name="share-of-prediction")
     distance = "You take `tolerance` as a distance. It is a share of the true value."

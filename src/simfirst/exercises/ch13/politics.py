@@ -87,6 +87,13 @@ def _mistakes(facts: probes.Facts, X: Array, labels: Array, output: Array) -> It
         "minus sign too many? `nll_loss` has one already. Or is your rate far too high?",
         name="loss-climbs",
     )
+    # The prompt leaves the activations free, so this is a fault only where the target is missed.
+    yield Mistake(
+        np.mean((np.diff(np.sort(output)) == 0).any(axis=1)) > 0.2,
+        "For many people two classes get exactly the same probability. Does a ReLU follow your "
+        "last linear layer? A class that it cuts off at 0 gets no gradient, so take it out.",
+        name="logits-cut-off",
+    )
     yield Mistake(
         np.mean(output.argmax(axis=1) == labels) < TARGET,
         "Your network misses the target even on the people it was trained on, after "

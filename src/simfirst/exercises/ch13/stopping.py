@@ -125,7 +125,8 @@ def _state_mistakes(script: _Script, held: set[int], loads: int) -> Iterator[Mis
         is_last and script.last == script.max_epochs, limit, name="restored-on-break-only"
     )
     never = (
-        "No state is loaded into `model`. Giving the name to a copy leaves the caller's as it is."
+        "`model.load_state_dict` is never called. Do you put back a copy of the best state? Giving "
+        "the name `model` to a copy leaves the caller's as it is."
     )
     yield Mistake(is_last and not loads, never, name="never-restored")
     inside = "You load a state inside the loop, but not a best one at the end. Load once, after it."
