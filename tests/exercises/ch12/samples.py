@@ -1175,3 +1175,11 @@ def reader_with_a_last_relu_that_spares_every_class(images, labels):
 def reader_whose_lowest_logit_is_zero(images, labels):
     shift = layers.Lambda(lambda logits: logits - tf.reduce_min(logits, axis=1, keepdims=True))
     return keras.Sequential([reader(images, labels), shift])
+
+
+@wrong("train_step", "off for the loss", score=2.5, mistake="loss-without-dropout")
+def step_with_a_loss_of_its_own(model, X, y, rate):
+    before, _ = taped(model, X, y, training=False)
+    for w, g in taped(model, X, y)[1]:
+        w.assign_sub(rate * g)
+    return before

@@ -284,8 +284,11 @@ def check_train_step(answer: Answer, rng: Generator) -> Steps:
     # This model fits exactly without dropout, so only in training mode does it have a gradient.
     weights, X = random_weights(rng, (2, 16, 1)), rng.normal(size=(50, 2)).astype("float32")
     model = answer.ask(probes.tanh_network, weights, 0.5)
-    answer(model, X, forward(weights, X)[:, 0].astype("float32"), 0.1)
+    loss = answer.number(model, X, forward(weights, X)[:, 0].astype("float32"), 0.1)
     if agrees(_flat(answer.ask(probes.weights, model)), _flat(weights), 0, 1e-4):
         text = "Dropout is off during your step. Tell the model that it is training."
         raise NotYet(text, name="not-training-mode")
+    if loss < 1e-6:
+        text = "Dropout is on for your step, but off for the loss that you return. Use one loss."
+        raise NotYet(text, name="loss-without-dropout")
     yield Earned(0.5, "Dropout is on while you train.")
