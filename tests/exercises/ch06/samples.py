@@ -860,3 +860,8 @@ def pension_regressed_backwards(pension):
 @wrong("pension_effect", score=0, mistake="rounded")
 def pension_to_one_decimal(pension):
     return round(eligibility(pension, "income + age + married"), 1)
+
+
+@wrong("adjustment_set", "needs six controls", score=2, mistake="back-door-left-open")
+def five_controls_at_most(edges, x, y, unseen):
+    return first_to_block(edges, x, y, not_downstream(edges, x, y, unseen), by_descendants)[:5]

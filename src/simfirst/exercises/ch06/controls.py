@@ -124,4 +124,10 @@ def check_adjustment_set(answer: Answer, rng: Generator) -> Steps:
         _expect_all_valid(answer, graphs.problems(rng, with_unseen=False))
     yield Earned(2, "Your controls are valid when every variable is measured.")
     _expect_all_valid(answer, graphs.problems(rng, with_unseen=True))
+    # The other graphs need few controls, which a search that stops at small sets would find.
+    forks = product(["ash", "box", "fig", "fir", "ivy"], ["bay", "elm"])
+    edges = [*forks, ("yew", "bay"), ("yew", "oak"), ("oak", "elm"), ("bay", "elm")]
+    crowded = Problem(edges, "bay", "elm", frozenset({"yew"}))
+    with case("On a graph that needs six controls", otherwise="Do you try sets of every size?"):
+        _expect_valid(answer, [crowded])
     yield Earned(2, "They are valid when some variables are unseen.")
