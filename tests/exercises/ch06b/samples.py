@@ -1036,3 +1036,12 @@ def dropouts_by_the_other_arm(nhefs):
 def dropouts_times_the_chance_of_the_arm(nhefs):
     y, d, w, stays = chances(nhefs)
     return repaired(y, d, 1 / w, stays)
+
+
+@wrong("balancing_weights", "other units", 2, mistake="depends-on-units")
+def balancing_in_raw_units_with_the_gradient(X, d):
+    Z = X[d == 0] - X[d == 1].mean(axis=0)
+    best = optimize.minimize(
+        lambda b: np.logaddexp.reduce(Z @ b), 0 * Z[0], jac=lambda b: special.softmax(Z @ b) @ Z
+    )
+    return special.softmax(Z @ best.x)

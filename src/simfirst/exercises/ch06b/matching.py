@@ -212,9 +212,10 @@ def check_balancing_weights(answer: Answer, rng: Generator) -> Steps:
         "other units. Do you first subtract the treated's means, and divide each column by its "
         "own SD?"
     )
-    with (
-        diagnosed(units, name="depends-on-units", when=lambda _: passes(trial, truth, X, d)),
-        case("With columns of sizes near 50,000, 2,000 and 0.001"),
-    ):
-        trial(truth, X * [20_000, 3, 0.0005] + [10_000, 2000, 0], d)
+    with diagnosed(units, name="depends-on-units", when=lambda _: passes(trial, truth, X, d)):
+        with case("With columns of sizes near 50,000, 2,000 and 0.001"):
+            trial(truth, X * [20_000, 3, 0.0005] + [10_000, 2000, 0], d)
+        # A huge column keeps an optimiser going. Without one, it overlooks a tiny imbalance.
+        with case("With two columns of a size near 1, and one near 0.001"):
+            trial(truth, X * [1, 1, 3e-6] + [0, 0, 0.001], d)
     yield Earned(1, "They are right for integers, and do not depend on the columns' units.")
