@@ -59,7 +59,10 @@ def _f_mistakes(sample: Sample, f: float) -> Iterator[Mistake]:
             1,
             name="degrees-of-freedom",
         )
-    brackets = "You divide by n − p − m where you should multiply. Put the bottom in brackets."
+    brackets = (
+        "Your F is divided by n − p − m, where it should be multiplied. Is your bottom "
+        "S₁ / (n − p − m), and is it in brackets?"
+    )
     yield Mistake(f / free**2, brackets, 1, name="brackets")
     for value in (long.fvalue, long.fvalue * (m + p - 1) / m):
         yield Mistake(
