@@ -160,7 +160,7 @@ def shares_with_take_up_for_compliers(d, z):
     return d[z == 0].mean(), d[z == 1].mean(), 1 - d[z == 1].mean()
 
 
-@wrong("type_shares", "You assume one-sided", score=0, mistake="no-always-takers")
+@wrong("type_shares", "no always-takers", score=0, mistake="no-always-takers")
 def shares_without_always_takers(d, z):
     return 0.0, d[z == 1].mean(), 1 - d[z == 1].mean()
 

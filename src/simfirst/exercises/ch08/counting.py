@@ -36,7 +36,10 @@ def _group_mistakes(t: Trial, att: float) -> Iterator[Mistake]:
     yield Mistake(over(t.d * t.z), accepting, name="treated-with-offer")
     swapped = "You give each person the treatment of the other arm. `d1` belongs with `z` = 1."
     yield Mistake(over(replace(t, z=1 - t.z).d), swapped, name="arms-swapped")
-    obedient = "Doing as assigned doesn't make a complier: use both `d0` and `d1`."
+    obedient = (
+        "That averages over all who do as assigned. They are neither the treated nor the "
+        "compliers, whom only `d0` and `d1` together reveal."
+    )
     yield Mistake(over(t.d == t.z), obedient, name="obedient-as-compliers")
     switching = "That counts defiers among the compliers."
     yield Mistake(over(np.isin(t.kind, [COMPLIER, DEFIER])), switching, name="defiers-counted")
@@ -103,7 +106,10 @@ def _share_mistakes(credit: float, t: Trial, truth: Array, seen: Array) -> Itera
     take_up = "Take-up in the offered arm counts always-takers as well as compliers."
     for rest in (never, never - always):
         yield Mistake([always, always + compliers, rest], take_up, name="take-up-as-compliers")
-    one_sided = "You assume one-sided noncompliance, but here some are treated without the offer."
+    one_sided = (
+        "You find no always-takers, as under one-sided noncompliance, but here some are treated "
+        "without the offer."
+    )
     yield Mistake([0, always + compliers, never], one_sided, name="no-always-takers")
     yield Mistake(
         [always, np.mean(t.d == t.z), never],

@@ -231,7 +231,8 @@ def _bound_mistakes(t: Trial, truth: Array, seen: Array) -> Iterator[Mistake]:
         "Your two bounds are equal. The data leave the ATE open, so they must differ. Do you fill "
         "in both 0 and 1? If you write them into one array under two names, use `.copy()`."
     )
-    yield Mistake([seen[0], seen[0]], equal, name="no-width")
+    if others:  # If everybody is a complier, the right bounds are equal too.
+        yield Mistake([seen[0], seen[0]], equal, name="no-width")
 
 
 @chapter.exercise(points=2)

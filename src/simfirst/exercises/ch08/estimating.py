@@ -203,7 +203,10 @@ def _weighting_mistakes(strata: list[Trial]) -> Iterator[Mistake]:
     by_share = f"You allow for each stratum's share of compliers, but not for its size. {count}"
     yield Mistake(weighted(shares), by_share, name="weighted-by-share")
     for arm in (offered, 1 - offered):
-        one_arm = f"You count the compliers of one arm only. {count}"
+        one_arm = (
+            f"Your result counts the compliers of one arm only. {count} Do you take its size from "
+            "one arm, or compare an arm with the whole stratum?"
+        )
         yield Mistake(weighted(sizes * shares * arm), one_arm, name="one-arm-counted")
     yield Mistake(
         weighted(sizes * shares * offered * (1 - offered)),
