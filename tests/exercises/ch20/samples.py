@@ -955,3 +955,19 @@ def trainees_by_one_model_refitted(people, applicants, cost):
     model, (X, d, y) = LinearRegression(), columns(people)
     off, on = [model.fit(X[d == arm], y[d == arm]) for arm in (0, 1)]
     return on.predict(applicants.to_numpy()) - off.predict(applicants.to_numpy()) > cost
+
+
+@wrong("trial_gain", "loses money", score=1, mistake="loss-hidden")
+def gain_never_below_zero(treat, y, d, cost):
+    return max(0, treat.mean() * (contrast(y[treat], d[treat]) - cost)) if treat.any() else 0
+
+
+@wrong("trial_gain", "loses money", score=1, mistake="loss-hidden")
+def gain_from_the_size_of_the_effect(treat, y, d, cost):
+    return treat.mean() * (abs(contrast(y[treat], d[treat])) - cost) if treat.any() else 0
+
+
+@right("predict_uplift")
+def uplift_with_a_constant_added(learner, y, d, X, X_new):
+    X, X_new = (np.column_stack([np.ones(len(A)), A]) for A in (X, X_new))
+    return learner(X[d == 1], y[d == 1], X_new) - learner(X[d == 0], y[d == 0], X_new)

@@ -54,7 +54,10 @@ def _choice_mistakes(seen: Array, uplift: Array, cost: Array, places: int) -> It
     if follows(net, True):
         full = "You fill places even at a loss. Leave those places empty."
         yield Mistake((seen & ~pays).any(), full, name="fills-at-a-loss")
-        few = "You rank rightly, but stop early. Can you use all of the `places`?"
+        few = (
+            "You rank rightly, but stop early, with a place free for somebody who is worth it. Is "
+            "any net gain above 0 enough? Can you use all of the `places`?"
+        )
         yield Mistake(not (seen & ~pays).any(), few, name="places-left-empty")
         return
     ranks = "You read `np.argsort` as each person's rank. It lists positions, in sorted order."
@@ -134,6 +137,10 @@ def _gain_mistakes(
     treat: Array, y: Array, d: Array, effect: Array, cost: float
 ) -> Iterator[Mistake]:
     truth, share, coin = np.mean(treat * (effect - cost)), treat.mean(), d.mean()
+    if truth < 0:
+        loss = "This policy loses money, so its gain is negative. Do you use `abs`, or stop at 0?"
+        for value in (0, -truth, -truth - 2 * share * cost):
+            yield Mistake(value, loss, 1, name="loss-hidden")
     picked = "That is per person picked. Spread it over everybody in the trial."
     yield Mistake(truth / share, picked, 1, name="per-person-picked")
     yield Mistake(truth * len(y), "That is the total. We want it per person.", 1, name="total")
@@ -192,20 +199,26 @@ def _expect_gain(
 
 @chapter.exercise(points=2)
 def check_trial_gain(answer: Answer, rng: Generator) -> Steps:
-    for arms, n, n_picked in [([0, 0, 1], 5, 2), ([0, 1], 40, 13), ([0, 1, 1, 1], 9, 9)]:
+    for arms, n, n_picked, lift in [
+        ([0, 0, 1], 5, 2, 12),
+        ([0, 1], 40, 13, 12),
+        ([0, 1, 1, 1], 9, 9, 12),
+        ([0, 1, 1], 7, 3, -12),
+    ]:
         # Everybody has copies in both arms, so every sound estimator finds the truth exactly.
         kinds = rng.permutation(np.arange(n * len(arms)))
         person, d = kinds // len(arms), np.array(arms)[kinds % len(arms)]
         treat, cost = person < n_picked, round(rng.uniform(2, 4), 2)
-        effect = rng.integers(-2, 3, n)[person] + 12 * treat
+        effect = rng.integers(-2, 3, n)[person] + lift * treat
         y = (rng.integers(20, 40, n)[person] + 31 * treat + effect * d) * (1 if n == 9 else 1.0)
         _expect_gain(answer, treat, y, d, effect, cost)
     yield Earned(1.5, "You measure a policy's gain from a trial, whatever share was treated.")
     with diagnosed(
-        "A policy that picks nobody gains 0, and needs a case of its own: an empty group has no "
-        "mean.",
+        "A policy that picks nobody gains 0, but an empty group has no mean. Does that policy have "
+        "a case of its own, which returns the number 0?",
         name="nobody-picked",
         when=lambda failure: failure.cause is not Cause.WRONG,
     ):
-        expect_close(answer.number(~treat, y, d, cost), 0, "For a policy that picks nobody")
+        nobody = np.zeros_like(treat)
+        expect_close(answer.number(nobody, y, d, cost), 0, "For a policy that picks nobody")
     yield Earned(0.5, "A policy that picks nobody gains nothing.")

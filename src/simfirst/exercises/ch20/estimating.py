@@ -58,15 +58,24 @@ def _mistakes(estimates: Array, economies: list[Economy], oracle: Array) -> Iter
     same = "You give the same estimate in every economy, but each has its own effect."
     yield Mistake(100 * np.ptp(estimates), same, name="ignores-the-table")
     # Straight lines sometimes change little, so the nearer of these two comes first.
-    plain = "That is the plain comparison of trained with untrained, who differed before."
-    straight = "You use straight-line controls, which leave the curved confounding in place."
+    plain = (
+        "Your estimates are close to the plain comparison of trained with untrained, who differed "
+        "before. Do you control for the background, with models that can learn its curves?"
+    )
+    straight = (
+        "Your estimates are close to those from straight-line controls, which leave the curved "
+        "confounding in place. Can your models bend in every background column?"
+    )
     rivals = [
         Mistake(distance([]), plain, name="no-controls"),
         Mistake(distance(BACKGROUND), straight, name="straight-lines"),
     ]
     yield from sorted(rivals, key=lambda mistake: mistake.value)
     skill = "The course raises `skill_test`, so it is a bad control."
-    both = f"You control for every column, in straight lines, but the confounding bends. {skill}"
+    both = (
+        "Your estimates are close to those from controlling for every column in straight lines, "
+        f"but the confounding bends. Is the test among your controls? {skill}"
+    )
     yield Mistake(distance([*BACKGROUND, "skill_test"]), both, name="every-column-straight")
     # No one regression gives these, so only their average can be held to the same distance.
     hidden = estimates - oracle + PAY_PER_SKILL

@@ -68,7 +68,7 @@ def _expect_uplift(answer: Answer, rng: Generator, n: int, k: int, m: int) -> No
     result = answer(learner, y, d, X, X_new)
     if not tables:
         raise NotYet("You never call `learner`. Fit both models through it.", name="learner-unused")
-    if tables[0].shape[1:] == (k + 1,):
+    if tables[0].shape == (n, k + 1):
         raise NotYet(
             "You give the learner a column more than `X` has. One model with `d` as a column may "
             "not let the effect vary: fit one model to each arm.",
