@@ -43,8 +43,9 @@ def _mistakes(y: Array, x: Array, W: Array, slope: float, variance: float) -> It
     overall = 1 - variance / x.var()
     yield Mistake(
         plain / overall,
-        "You use the reliability of `x` itself. The controls remove some of its real variation and "
-        "none of the error, so the residuals of `x` are less reliable.",
+        "That is about what the reliability of `x` itself gives. The controls remove some of its "
+        "real variation and none of the error, so the residuals of `x` are less reliable. Do you "
+        "take their variance, and not that of `x` or of its fitted values?",
         1,
         name="reliability-without-controls",
     )

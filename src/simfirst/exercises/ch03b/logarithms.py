@@ -27,7 +27,8 @@ def _mistakes(b1: float, b2: float, start: float, end: float, factor: float) -> 
 
     step = end - start
     ignored, bracket, tangent = 100 * np.expm1(step * (b1 + b2 * np.array([0, step, 2 * start])))
-    yield Mistake(ignored, "You leave out `b2`. The square changes too.", name="no-square")
+    linear = "Your result is what a `b2` of 0 gives. Do you add the change in the square of x?"
+    yield Mistake(ignored, linear, name="no-square")
     square = "You square the change in x. The model needs the change in the square of x."
     yield Mistake(bracket, square, name="square-of-change")
     slope = "You use the slope at `start` all the way to `end`, but the slope changes with x."
