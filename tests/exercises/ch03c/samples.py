@@ -782,3 +782,36 @@ def star_with_variances(star):
 def star_with_aides_in_the_mean(star):
     means = each_row(lambda used: used["y"][used["small"] == 0].mean())
     return star_rows(two_arms(star), demeaned).assign(control_mean=means(star))
+
+
+@wrong("difference_in_means", "absolute value", 0, mistake="sign-lost")
+def difference_in_size(y, d):
+    return abs(gap(y, d)), welch(y, d)
+
+
+@wrong("adjusted_effect", "absolute value", 0, mistake="sign-lost")
+def adjusted_in_size(y, d, X):
+    return abs(gains(y, d, X, X))
+
+
+@wrong("adjusted_effect", "its own arm alone", 0, mistake="against-observed")
+def adjusted_with_one_fit_on_everybody(y, d, X):
+    one, zero = LinearRegression().fit(X[d == 1], y[d == 1]), LinearRegression().fit(X, y)
+    return np.mean(one.predict(X) - zero.predict(X))
+
+
+def last_rows(n, rng):
+    return np.isin(range(n), rng.permutation(n)[-((n + rng.integers(2)) // 2) :])
+
+
+blocks_cut_from_the_end = bad_lottery("`[-k:]`", 0.5, "single-row-fixed", last_rows)
+
+
+@wrong("trimming_bounds", score=0)
+def bounds_of_positive_outcomes(y, d):
+    return trimming()(np.where(y > 0, y, np.nan), d)
+
+
+threshold_below_zero = bad_threshold(
+    "upper end", 0, "percentile-of-a-share", summary=lambda t: t.max(axis=1), level=lambda a: a
+)

@@ -78,7 +78,7 @@ def _mistakes(
 
 
 def _expect_bounds(answer: Answer, rng: Generator, design: Design, ties: bool = False) -> None:
-    seen = [np.sort(rng.choice(400, m, replace=False)) / 10 + 40 for _, m, _ in design]
+    seen = [np.sort(rng.choice(400, m, replace=False)) / 10 - 20 for _, m, _ in design]
     if ties:
         seen[0][2:-2] = seen[0][2]
     y = np.concatenate([[*arm, *[np.nan] * (n - m)] for arm, (n, m, _) in zip(seen, design)])

@@ -90,7 +90,7 @@ def _expect_fair(block: Array, drawn: Array) -> None:
     se = 0.5 / np.sqrt(len(drawn))
     for label in np.unique(block):
         rows = drawn[:, block == label]
-        if rows.shape[1] % 2 and np.ptp(rows.sum(axis=1)) == 0:
+        if rows.shape[1] == 3 and np.ptp(rows.sum(axis=1)) == 0:
             raise NotYet(
                 f"In a block of {rows.shape[1]}, you treat {rows[0].sum():g} every time.",
                 diagnosis="You always round an odd block the same way, so its rows do not have a "
@@ -98,6 +98,14 @@ def _expect_fair(block: Array, drawn: Array) -> None:
                 "always 0.",
                 name="odd-block-rounded",
             )
+    alone = drawn[:, np.bincount(block)[block] == 1]
+    if np.ptp(alone) == 0:
+        raise NotYet(
+            f"In a block of 1, you treat {alone[0, 0]:g} every time.",
+            diagnosis="Your blocks of 3 get a coin, but a block of 1 does not. Is it a special "
+            "case in your code? Or do you slice with `[-k:]`, which takes every row when k is 0?",
+            name="single-row-fixed",
+        )
     row = np.argmax(abs(drawn.mean(axis=0) - 0.5))
     what = f"The share of lotteries that treat row {row}"
     question = "Does every row have the same chance, wherever it stands in its block?"

@@ -37,9 +37,17 @@ def _regression(y: Array, *columns: Array) -> Any:
     return OLS(y.astype(float), np.column_stack([np.ones(len(y)), *columns])).fit()
 
 
+def _sign_mistake(effect: float, turned: str) -> Mistake:
+    """A negative effect is tried only once a positive one has come out right."""
+    if effect > 0:
+        return Mistake(-effect, turned, name="control-minus-treated")
+    size = "The effect is negative here, and you return its size. Do you take an absolute value?"
+    return Mistake(-effect, size, name="sign-lost")
+
+
 def _estimate_mistakes(y: Array, d: Array, fit: Any) -> Iterator[Mistake]:
     effect, signed = fit.params[1], np.where(d, 1.0, -1.0) * y
-    yield Mistake(-effect, "Subtract the controls from the treated.", name="control-minus-treated")
+    yield _sign_mistake(effect, "Subtract the controls from the treated.")
     yield Mistake(fit.HC2_se[1], "The estimate comes first, and then `se`.", name="se-first")
     everyone = "You compare the treated with everybody. Compare them with the controls."
     yield Mistake(effect * (1 - d.mean()), everyone, name="against-everybody")
@@ -83,14 +91,15 @@ def _se_mistakes(y: Array, d: Array, fit: Any) -> Iterator[Mistake]:
 @chapter.exercise(points=2)
 def check_difference_in_means(answer: Answer, rng: Generator) -> Steps:
     results = []
-    for n_treated, n_control, kind, outcome in [
-        (3, 7, int, float),
-        (9, 4, bool, float),
-        (6, 6, int, int),
-        (60, 140, int, bool),
+    for n_treated, n_control, kind, outcome, effect in [
+        (3, 7, int, float, 25),
+        (9, 4, bool, float, 25),
+        (6, 6, int, int, 25),
+        (60, 140, int, bool, 25),
+        (8, 5, int, float, -35),
     ]:
         d = _lottery(rng, n_treated, n_control, kind)
-        scores = rng.normal(50 + 25 * d, 4 + 8 * d).round(1)
+        scores = rng.normal(50 + effect * d, 4 + 8 * d).round(1)
         y: Array = scores > 55 if outcome is bool else scores.astype(outcome)
         fit = _regression(y, d)
         with case(_setting(d), otherwise="Is each mean taken over the rows of one arm?"):
@@ -123,10 +132,13 @@ def _adjustment_mistakes(y: Array, d: Array, X: Array, gains: Array) -> Iterator
     )
     yield Mistake(0, same, name="same-fit-twice")
     sign = "You subtract the treated arm's predictions from the controls'. Turn it round."
-    yield Mistake(-gains.mean(), sign, name="control-minus-treated")
+    yield _sign_mistake(gains.mean(), sign)
     yield Mistake(gains.sum(), "That is the sum over the rows. We want the mean.", name="sum")
+    observed = (
+        "That is the gap between one arm's predictions and the observed `y`. Do you predict both "
+        "outcomes, each from a fit on its own arm alone?"
+    )
     for share in (d, 1 - d):
-        observed = "You compare one arm's predictions with the observed `y`. Predict both outcomes."
         yield Mistake(np.mean(share * gains), observed, name="against-observed")
 
 
@@ -153,6 +165,7 @@ def check_adjusted_effect(answer: Answer, rng: Generator) -> Steps:
         X = rng.normal(3 + d[:, None], 2, size=(len(d), k)).round(1)
         X = X.astype(int) if k == 4 else X
         gains = rng.uniform(2, 6) + X @ rng.uniform(0.5, 2, k)
+        gains *= -1 if k == 4 else 1
         y = 20 + X @ rng.uniform(1, 3, k) + d * gains
         for arm in (0, 1):  # Error terms that leave the planted planes the best fit.
             y[d == arm] += _regression(rng.normal(0, 3, len(y))[d == arm], X[d == arm]).resid

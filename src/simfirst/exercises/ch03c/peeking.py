@@ -39,12 +39,15 @@ def _mistakes(looks: Array, alpha: float) -> Iterator[Mistake]:
     if len(looks) == 1:
         sides = "Your threshold allows for one tail only. Do you take the absolute value of t?"
         yield Mistake(2 * alpha, sides, name="one-tail")
-        twice = "You leave only half of `alpha`. The absolute value has already joined both tails."
+        twice = "About half of `alpha` stop. Do you halve it? |t| has already joined both tails."
         yield Mistake(alpha / 2, twice, name="alpha-halved")
         end = "You take the wrong end: a share `alpha` should lie above the threshold."
         yield Mistake(1 - alpha, end, name="wrong-end")
         yield Mistake(0.05, "That is for the 5% level. Use `alpha`.", name="alpha-ignored")
-        percent = "Your threshold is close to 0. Do you give `np.percentile` a share, not per cent?"
+        percent = (
+            "Nearly every experiment stops. Do you give `np.percentile` a share, not per cent? "
+            "Does your threshold come from the upper end of |t|?"
+        )
         yield Mistake(1 - (1 - alpha) / 100, percent, name="percentile-of-a-share")
         always = np.arange(1, looks[0] + 1)
         high = optimize.brentq(lambda c: chance_of_stopping(c, always) - alpha, 1, 4, xtol=0.005)
