@@ -98,7 +98,7 @@ def _public_mistakes(skills: Array, noise: float) -> Iterator[Mistake]:
     yield Mistake(
         _winner(skills, noise).mean(skills),
         "Your `public` averages the winner's skill, with no luck in it. Is it the very score that "
-        "won, and not a skill or a new draw?",
+        "won, and not a skill or a new draw? Does it come first in your result?",
         name="public-score-redrawn",
     )
     shifted = (
@@ -138,7 +138,8 @@ def _private_mistakes(winner: _Winner) -> Iterator[Mistake]:
     )
     ordinary = "Your `private` is that of an average team. Does it belong to the public winner?"
     yield Mistake(winner.skills.mean(), ordinary, name="average-private-score")
-    best = "Your `private` is that of the most skilled team, which does not always win."
+    best = "Your `private` averages about the highest skill, but the most skilled team does not "
+    best += "always win. Does it belong to the public winner?"
     yield Mistake(winner.skills.max(), best, name="most-skilled-private-score")
 
 

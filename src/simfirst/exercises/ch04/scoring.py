@@ -124,7 +124,8 @@ def _aic_mistakes(aic: float, X: Array, y: Array) -> Iterator[Mistake]:
 
 @chapter.exercise(points=2, banned=READY_MADE_AIC)
 def check_aic(answer: Answer, rng: Generator) -> Steps:
-    for n, k in [(9, 3), (10, 1), (40, 7), (200, 2)]:
+    # With 9 rows, n - k would equal 2k, and different slips would give one value.
+    for n, k in [(11, 3), (10, 1), (40, 7), (200, 2)]:
         X = np.column_stack([np.ones(n), rng.normal(0.5, 2, size=(n, k - 1)).round(1)])
         y = (X @ rng.normal(size=k) + rng.uniform(4, 8) * rng.normal(size=n)).round(1)
         if n == 40:
