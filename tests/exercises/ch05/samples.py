@@ -1131,3 +1131,34 @@ def products_averaged_before_squaring(prostate):
 @wrong("prostate_products", score=0, mistake="absolute")
 def products_by_absolute_errors(prostate):
     return abs(product_misses(prostate)).mean(axis=1)
+
+
+@wrong("lasso_loss", "centred data", score=0, mistake="centred")
+def loss_on_centred_data(a, b, X, y, lam):
+    return half_mse(a, b, X - X.mean(axis=0), y - y.mean()) + lam * abs(b).sum()
+
+
+@wrong("lasso_loss", "centred data", score=0, mistake="centred")
+def loss_centred_in_place_of_the_intercept(a, b, X, y, lam):
+    return half_mse(0, b, X - X.mean(axis=0), y - y.mean()) + lam * abs(b).sum()
+
+
+@wrong("lasso_loss", "centred data", score=0, mistake="centred")
+def loss_on_centred_columns(a, b, X, y, lam):
+    return half_mse(a, b, X - X.mean(axis=0), y) + lam * abs(b).sum()
+
+
+@wrong("lasso_slope", "past zero", score=0, mistake="shrunk-past-zero")
+def slope_stopped_only_from_above(x, y, lam):
+    pull = np.mean(x * y)
+    return (max(pull - lam, 0) if pull > 0 else pull + lam) / x.var()
+
+
+@wrong("choose_lam", "equals the limit", score=2.5)
+def price_strictly_below_the_limit(fit, X, y, lams, folds):
+    errors = np.zeros((len(lams), len(folds)))
+    for (i, lam), (j, (train, test)) in itertools.product(enumerate(lams), enumerate(folds)):
+        a, b = fit(X[train], y[train], lam)
+        errors[i, j] = np.mean((y[test] - a - X[test] @ b) ** 2)
+    means = errors.mean(axis=1)
+    return errors, lams[means < means.min() + stats.sem(errors[means.argmin()])].max()

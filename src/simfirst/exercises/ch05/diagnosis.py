@@ -155,7 +155,8 @@ def _ridge_slips(world: World, seen: Array) -> Iterator[Mistake]:
     )
     yield Mistake(
         np.ravel([RIDGE.slopes(column[:, None], y, lam) for column in X.T]),
-        "You fit each column on its own. They are correlated, so fit them together.",
+        "Those are the slopes of each column on its own. They are correlated, so fit them "
+        "together. Do the entries off the diagonal of X'X reach your equations?",
         name="columns-fitted-apart",
     )
     for factor in (1 / (1 + lam), n / (n + lam)):

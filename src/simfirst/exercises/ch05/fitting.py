@@ -43,9 +43,9 @@ PENALISED = Routine(
 
 
 def _loss_mistakes(
-    fit: float, size: float, lam: float, a: float, b: Array, misses: Array
+    fit: float, size: float, lam: float, a: float, b: Array, misses: Array, offset: float
 ) -> Iterator[Mistake]:
-    """`fit` is the first term, and `size` what `lam` multiplies."""
+    """`fit` is the first term, `size` what `lam` multiplies, and `offset` the mean of `X @ b`."""
     n, charge = len(misses), lam * size
     for factor, done in [(2, "divide by n"), (n, "divide by 2 alone"), (2 * n, "don't divide")]:
         divisor = f"You {done}. The sum of the squared residuals is divided by 2n."
@@ -66,9 +66,19 @@ def _loss_mistakes(
     for total in (b.sum(), abs(b.sum())):
         cancel = "Your slopes cancel. Take absolute values before you add them."
         yield Mistake(fit + lam * total, cancel, name="slopes-cancel")
+
+    def shifted(by: float) -> float:
+        """The loss if every residual were larger by this much."""
+        return float(fit + by * (misses.mean() + by / 2) + charge)
+
     for times, text in [(1, "Your predictions lack `a`."), (2, "Your `a` has the wrong sign.")]:
-        shifted = fit + times * a * (misses.mean() + times * a / 2)
-        yield Mistake(shifted + charge, text, name="intercept-misused")
+        yield Mistake(shifted(times * a), text, name="intercept-misused")
+    level = a + offset + misses.mean()
+    centred = "That is the loss on centred data. Do you take off a mean, or use `var`? The loss "
+    centred += "needs `X`, `y` and `a` as they are given."
+    for by in (offset - level, -level, offset):  # Both are centred, or `y` alone, or `X` alone.
+        for dropped in (0, a):
+            yield Mistake(shifted(by + dropped), centred, name="centred")
     late = "You add the residuals up before you square them, so they cancel."
     for total in (misses.mean() ** 2 / 2, n * misses.mean() ** 2 / 2):
         yield Mistake(total + charge, late, name="squared-last")
@@ -91,7 +101,7 @@ def check_lasso_loss(answer: Answer, rng: Generator) -> Steps:
             answer.number(a, b, X, a + X @ b + misses, lam),
             fit + lam * size,
             f"With {n} rows and `lam` = {lam:g}",
-            mistakes=_loss_mistakes(fit, size, lam, a, b, misses),
+            mistakes=_loss_mistakes(fit, size, lam, a, b, misses, np.mean(X @ b)),
             otherwise="Is each of the two terms right when you work it out on its own?",
         )
     yield Earned(2, "Your loss charges for the slopes and leaves the intercept free.")
@@ -211,6 +221,8 @@ def check_lasso_slope(answer: Answer, rng: Generator) -> Steps:
         n, lam = 30 - 2 * number, price(rng, 0.3, 0.9) if number != 6 else 0.0
         x = standardised(rng, n, 1, 0) * spread * rng.uniform(0.9, 1.1)
         y = planted_lasso(rng, x, lam, np.array([b])).y
+        if b == 0:  # In every world, slopes must be stopped at zero from both sides.
+            y = y * np.sign(y @ x) * (-1) ** number
         _expect_slope(answer, x.ravel(), y - y.mean(), lam, b)
     yield Earned(2, "Your slope is shrunk, or exactly zero, whatever the spread of `x`.")
 

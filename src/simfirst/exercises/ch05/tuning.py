@@ -35,7 +35,8 @@ def _scaled_line(answer: Answer, world: World) -> tuple[float, Array]:
         """Minds the scale of a column and not its origin, as ridge and the lasso do."""
         X, y = np.asarray(X), np.asarray(y)
         if not agrees(y.std(), world.y.std()):
-            raise NotYet("You rescale `y`. Give it to `fit` as it is.", name="outcome-scaled")
+            text = "The second argument that you give `fit` does not have the spread of `y`. Do "
+            raise NotYet(f"{text}you rescale `y`? Give it as it is.", name="outcome-scaled")
         centres, variances = X.mean(axis=0), X.var(axis=0)
         b = np.linalg.lstsq(X - centres, y)[0] * variances / (variances + lam)
         return float(y.mean() - centres @ b), b
@@ -253,6 +254,25 @@ def _expect_choice(lam: object, world: _RiggedFit) -> None:
     )
 
 
+def _expect_limit_included(answer: Answer, rng: Generator) -> None:
+    """The data are whole numbers, so rounding can't decide the tie."""
+    X, b, lams = 1.0 * counts(rng), np.array([1.0, 2.0]), np.array([0.5, 4.0, 2.0, 0.25])
+    tests = np.split(np.arange(len(X)), 4)
+    folds = [(np.delete(np.arange(len(X)), test), test) for test in tests]
+
+    def fit(X: Array, y: Array, lam: float) -> tuple[float, Array]:
+        return (3.0 if 0.4 < lam < 3 else 4.0), b.copy()
+
+    with case(
+        "When the prices 0.5 and 2 predict every row exactly, so that the limit is 0",
+        otherwise="Does an average that equals the limit count as within it?",
+        credit=1,
+    ):
+        _, lam = as_parts(answer(fit, X, 3 + X @ b, lams, folds), "errors", "lam")
+        if not agrees(chosen := as_number(lam, "`lam`"), 2):
+            raise NotYet(f"You choose {chosen:g}; expected 2.")
+
+
 @chapter.exercise(points=3, banned=[MODEL_SELECTION])
 def check_choose_lam(answer: Answer, rng: Generator) -> Steps:
     def choose(world: _RiggedFit, lams: Array) -> tuple[object, ...]:
@@ -311,4 +331,5 @@ def check_choose_lam(answer: Answer, rng: Generator) -> Steps:
     ):
         for lam, world in choices:
             _expect_choice(lam, world)
+    _expect_limit_included(answer, rng)
     yield Earned(1.5, "You choose the largest price within one standard error of the best.")
