@@ -14,7 +14,7 @@ def rates_by_weighted_means(flagged, event, count):
 
 @right("error_rates")
 def rates_from_a_table(flagged, event, count):
-    cleared, missed, false, true = np.bincount(2 * flagged + event, weights=count)
+    cleared, missed, false, true = np.bincount(2 * flagged + event, weights=count, minlength=4)
     return np.array([false / (false + cleared), missed / (missed + true), true / (true + false)])
 
 
@@ -124,7 +124,7 @@ def not_reversed(base_rate, fpr, fnr):
     return fpr, fnr
 
 
-@wrong("reverse_rates", "ignore the base rate", score=0, mistake="base-rate-ignored")
+@wrong("reverse_rates", "base rate has no effect", score=0, mistake="base-rate-ignored")
 def reversed_without_the_base_rate(base_rate, fpr, fnr):
     return fpr / (fpr + 1 - fnr), fnr / (fnr + 1 - fpr)
 
@@ -1238,3 +1238,28 @@ def audit_with_the_gaps_added_up(counts):
 @wrong("audit_by_sex", score=0, mistake="rounded")
 def audit_to_three_places(counts):
     return np.round(audit_with(counts), 3)
+
+
+@wrong("error_rates", "no row for the true flags", score=1.5, mistake="needs-every-cell")
+def rates_from_a_short_bincount(flagged, event, count):
+    cleared, missed, false, true = np.bincount(2 * flagged + event, weights=count)
+    return false / (false + cleared), missed / (missed + true), true / (true + false)
+
+
+@wrong("patrol_records", "leading district", score=1)
+def patrols_of_two_districts(rates, records, rng, n_days, weighted):
+    records = records.copy()
+    for _ in range(n_days):
+        chances = records / records.sum()
+        district = int(rng.random() > chances[0])
+        if rng.random() < rates[district]:
+            records[district] += 1 / chances[district] if weighted else 1
+    return records
+
+
+@wrong("association_test", score=1.5)
+def association_skipping_a_word(X, Y, A, B, rng, n_perm):
+    s, n = stats.zscore(associations(X, Y, A, B), ddof=1), len(X)
+    dealt, gap = rng.permuted(np.tile(s, (n_perm, 1)), axis=1), s[:n].mean() - s[n:].mean()
+    null = dealt[:, :n].mean(axis=1) - dealt[:, n + 1 :].mean(axis=1)
+    return gap, (np.sum(abs(null) >= abs(gap) - 1e-12) + 1) / (n_perm + 1)

@@ -174,8 +174,9 @@ def _expect_feedback(answer: Answer, rng: Generator) -> None:
             name="no-feedback",
         )
     # When every visit finds something, the town is Pólya's urn, whose law is beta-binomial.
-    law, start = stats.betabinom(10, 1, 1), rng.permutation([0.5, 0.5, 1.0])
-    visits = _gains(answer, rng, (np.ones(3), start), 10, 100)[:, start.argmax()]
+    # The leader is last, where a patrol that knows only two districts never goes.
+    law, start = stats.betabinom(10, 1, 1), np.array([0.5, 0.5, 1.0])
+    visits = _gains(answer, rng, (np.ones(3), start), 10, 100)[:, -1]
     mean, variance, kurtosis = law.stats(moments="mvk")
     what = "The leading district's gain in 10 days"
     with case(

@@ -113,15 +113,18 @@ def _expect_rates(answer: Answer, rng: Generator, cells: Array, pieces: Array) -
 def check_error_rates(answer: Answer, rng: Generator) -> Steps:
     for rows in ([1, 2, 3, 4], [2, 3, 5, 8]):
         _expect_rates(answer, rng, _cells(rng), rng.permutation(rows))
-    cells, pieces, present = _cells(rng), np.full(4, 2), np.array([1, 0, 1, 1])
+    cells, pieces = _cells(rng), np.full(4, 2)
     with diagnosed(
-        "Your function needs a row of every kind. If nobody is falsely flagged, that cell has no "
-        "row, and counts as 0 people.",
+        "Your function needs a row of every kind. A pair of flag and event that has no row counts "
+        "as 0 people.",
         name="needs-every-cell",
         when=lambda _: passes(_expect_rates, answer, rng, cells, pieces),
         credit=1.5,
     ):
-        _expect_rates(answer, rng, cells * present, pieces * present)
+        for absent in (1, 0, 2, 3):
+            present = np.arange(4) != absent
+            with case(f"With no row for the {CELLS[absent]}"):
+                _expect_rates(answer, rng, cells * present, pieces * present)
     yield Earned(2, "Each of your rates counts people, and has the right denominator.")
 
 
@@ -131,7 +134,10 @@ def _reverse_mistakes(cells: Array, cell: int, rest: int) -> Iterator[Mistake]:
     error, other_error = shares[cell, beside_cell], shares[beside_rest, rest]
     itself = "That is the error rate itself. P(A | B) is not P(B | A)."
     yield Mistake(error, itself, name="not-reversed")
-    half = "You ignore the base rate, as if half of all people had the event."
+    half = (
+        "The base rate has no effect on your result, as if half of all people had the event. Is "
+        "one cell multiplied by it, and the other by 1 minus it?"
+    )
     yield Mistake(error / (error + 1 - other_error), half, name="base-rate-ignored")
     everybody = "That is a share of everybody. Divide by the share who meet the condition."
     yield Mistake(cells[cell] / cells.sum(), everybody, name="joint-share")

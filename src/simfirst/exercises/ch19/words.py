@@ -86,7 +86,10 @@ def _effect_mistakes(lists: Lists, units: Lists, truth: float) -> Iterator[Mista
     for spread in np.sqrt(np.multiply(spreads, [n_x / (n_x - 1), n_y / (n_y - 1)])):
         one = "You take the SD of one list alone. Take it over the words of both X and Y."
         yield Mistake(truth * sd / spread, one, name="sd-of-one-list")
-    half = "Your associations use `A` alone. Subtract each word's mean cosine with `B`."
+    half = (
+        "That is the effect from `A` alone. Do you subtract each word's own mean cosine with `B`? "
+        "A mean with no `axis` is the same for all the words."
+    )
     yield Mistake(_effect(words @ mean_a, n_x), half, name="b-left-out")
     sign = "The sign is wrong: keep it, and take X minus Y, and A minus B."
     yield Mistake(-truth, sign, name="sign")
@@ -134,7 +137,10 @@ def _expect_middling(answer: Answer, rng: Generator) -> None:
         x, y = rng.normal(size=(2, 5))
         if -0.7 < _effect(np.r_[x, y], 5) < -0.4:
             exact = stats.permutation_test((x, y), _sum_of_first, n_resamples=np.inf).pvalue
-    tail = "You count only the tail in which the real gap lies. Compare absolute values."
+    tail = (
+        "Your p-value is about half the right one. Do you count only the tail in which the real "
+        "gap lies? Compare absolute values."
+    )
     half = Mistake(exact / 2, tail, name="one-tail")
     lists = _planted(rng, x, y, 3, 5)[0]
     _expect_share(answer, rng, lists, exact, "With 5 words in each list", half)
@@ -176,9 +182,15 @@ def _expect_ties(answer: Answer, rng: Generator) -> None:
             when=lambda failure: is_zero(failure) and works_on_equal_lists(),
         ),
     ):
-        drawn = "Your p-value is that of drawing with replacement. A shuffle deals each word once."
-        doubled = "Your p-value is twice the right one. Count absolute gaps, and double nothing."
-        attributes = "Your p-value is that of shuffling `A` and `B`. Shuffle `X` and `Y`."
+        drawn = (
+            "Your p-value is about half the right one, as if you drew with replacement. Does each "
+            "shuffle deal every word once, and split at the length of X?"
+        )
+        doubled = (
+            "Your p-value is about twice the right one. Do you count absolute gaps, and double "
+            "nothing? Does the second list get all the words that the first does not?"
+        )
+        attributes = "Your p-value is about that of shuffling `A` and `B`. Shuffle `X` and `Y`."
         every = (
             "You count every shuffle. Do words move between the lists? Do you count the gaps that "
             "are at least as large as the real one?"
@@ -191,11 +203,23 @@ def _expect_ties(answer: Answer, rng: Generator) -> None:
             Mistake(1, every, name="every-shuffle-counts"),
         )
     signs = (
-        "Your p-value is right here for a positive gap, but not for a negative one. Take the "
-        "absolute values of both the shuffled gaps and the real one."
+        "Your p-value is right here for a positive gap, but not for a negative one. Do you "
+        "compare the absolute values of both the shuffled gaps and the real one?"
     )
     signed = (Mistake(value, signs, name="one-sided") for value in (0, 1))
     _expect_share(answer, rng, [X, Y, B, A], 0.2, setting.format("negative"), *signed)
+
+
+def _expect_every_word_dealt(answer: Answer, rng: Generator) -> None:
+    """Every deal has a gap of exactly 1 or -1, unless a word is left out of both lists."""
+    axes = np.eye(6)
+    expect_close(
+        _result(answer, [axes[:2], axes[2:4], axes[:1], -axes[:1]], rng, 99)[1],
+        1,
+        "For `pvalue`, when every deal of 2 and 2 words has a gap of the same size",
+        otherwise="Does the second list start where the first ends, and take all the other words? "
+        "Does a gap of the same size and the other sign count?",
+    )
 
 
 @chapter.exercise(points=3, banned=RESAMPLING_TESTS)
@@ -223,4 +247,5 @@ def check_association_test(answer: Answer, rng: Generator) -> Steps:
         )
     close = _planted(rng, np.arange(5.0), np.arange(5) + 0.7, 2, 2)[0]
     expect_uses_rng(lambda g: [_result(answer, close, g, m)[1] for m in (49, 99, 99, 199)], rng)
+    _expect_every_word_dealt(answer, rng)
     yield Earned(1.5, "Your p-value agrees with the exact two-sided permutation test.")
