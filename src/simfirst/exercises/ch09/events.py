@@ -93,7 +93,10 @@ def _control_mistakes(panel: Panel, seen: Array, lag: int) -> Iterator[Mistake]:
         """`controls` has a row for each adopter, which marks the units it is compared with."""
         return truth - drift(controls @ panel.planted / controls.sum(axis=1, keepdims=True))
 
-    bare = "That is a before-after comparison: it has no controls."
+    bare = (
+        "That is a before-after comparison, with the common trend left in. Do you subtract the "
+        "controls' mean, and take it in each of the two periods separately?"
+    )
     yield Mistake(truth + drift(panel.trend), bare, name="before-after")
     added = "You add the controls' change. Subtract it."
     yield Mistake(truth + 2 * drift(panel.trend), added, name="controls-added")
@@ -159,7 +162,7 @@ def _mistakes(panel: Panel, seen: Array, lag: int) -> Iterator[Mistake]:
         (adopters.at(lag - 1), "the period just before `start + lag`"),
         (adopters.planted[:, 0].mean(), "column 0"),
     ]:
-        other = f"You measure the change from {period}. The base is the last period before `start`."
+        other = f"At this lag your base is {period}. It should be the last period before `start`."
         yield Mistake(truth - base, other, name="other-base")
 
 
