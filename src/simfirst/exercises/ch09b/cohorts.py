@@ -85,7 +85,7 @@ def _estimate_mistakes(p: Panel) -> Iterator[Mistake]:
     yield Mistake(gaps[p.period], level, name="no-base")
     for base, words in [
         (gaps[p.cohort], "column `cohort`, which is already treated"),
-        (gaps[p.period - 1], "column `period - 1`"),
+        (gaps[p.period - 1], f"column {p.period - 1} here, the one before `period`"),
         (gaps[: p.cohort].mean(), "the mean of all the earlier columns"),
         (gaps[0], "column 0"),
     ]:
@@ -206,7 +206,8 @@ def check_balanced_study(answer: Answer, rng: Generator) -> Steps:
         effects = np.array([np.roll(row, start) for row, start in zip(aligned, starts)])
         seen = np.arange(n_periods) < n_periods - starts[:, None]
         with case(f"With starts {starts.tolist()}, {n_periods} periods and `last` = {last}"):
-            short = Mistake((last,), "You stop before event time `last`.", name="last-left-out")
+            ends = "You are one entry short. Do you stop before event time `last`, or skip 0?"
+            short = Mistake((last,), ends, name="last-left-out")
             expect_close(
                 as_array(answer(effects, starts, sizes, last), (last + 1,), mistakes=[short]),
                 np.average(aligned, axis=0, weights=sizes * np.isin(starts, stay))[: last + 1],

@@ -49,7 +49,10 @@ def _mistakes(seen: float, means: Array, V: Array, drift: float, alpha: float) -
     value = _power(_distance(drift * np.arange(-k, 0), V), k, alpha)
     yield Mistake(value, years, name="consecutive-years")
     if 0.99 < seen <= 1:  # Many mistakes give such a power, so it establishes none of them.
-        sure = "Your test almost always rejects. Do you invert `V` as a matrix, unlike `1 / V`?"
+        sure = (
+            "Your test almost always rejects. Do you invert `V` as a matrix, unlike `1 / V`? Are "
+            "the means on both sides of it multiplied by `drift`?"
+        )
         yield Mistake(seen, sure, name="always-rejects")
 
 

@@ -116,7 +116,8 @@ def _mistakes(answer: Answer, weights: Array, world: World) -> Iterator[Mistake]
     if passes(_expect_unmoved, answer, weights, world):
         apart = (
             "Your weights stay the same when `target` alone is multiplied by 4. Do you rescale it "
-            "by its own size? Divide `target` and `donors` by the same number."
+            "by its own size? Then divide `target` and `donors` by the same number. Or is it "
+            "missing from your loss?"
         )
         yield Mistake(weights, apart, name="scaled-apart")
     nearest = np.eye(n)[np.argmin(np.linalg.norm(donors.T - target, axis=1))]

@@ -35,7 +35,10 @@ def _mistakes(law: Array, never: Array) -> Iterator[Mistake]:
     alike = "You give every treated cell the same weight. The regression does not."
     yield Mistake(scaled(law), alike, name="equal-weights")
     for kind, dummies in [("unit", units), ("period", periods)]:
-        one_way = f"You remove only the {kind} means. Remove both kinds."
+        one_way = (
+            f"Those are the weights with only the {kind} means removed. Remove both kinds. Does "
+            "each mean have its own `axis`?"
+        )
         yield Mistake(law * _responses(law, dummies), one_way, name="one-way")
     twice = "You subtract the overall mean twice: once in the unit means, once in the period means."
     yield Mistake(
