@@ -535,6 +535,19 @@ def placebos_without_ties(x, y, cutoff, fakes, estimate):
     return placebos(x, y, fakes, estimate, lambda fake: (x - cutoff) * (fake - cutoff) > 0)
 
 
+@wrong("placebo_jumps", "upper side only", 1, mistake="cutoff-rows")
+def placebos_with_ties_on_both_sides(x, y, cutoff, fakes, estimate):
+    return placebos(x, y, fakes, estimate, lambda fake: (x - cutoff) * (fake - cutoff) >= 0)
+
+
+@wrong("placebo_jumps", "its own bandwidth", 1, mistake="own-window")
+def placebos_in_a_window(x, y, cutoff, fakes, estimate):
+    def rows(fake):
+        return ((x < cutoff) == (fake < cutoff)) & (np.abs(x - fake) <= 5)
+
+    return placebos(x, y, fakes, estimate, rows)
+
+
 @wrong("placebo_jumps", "same side", 0, mistake="one-side")
 def placebos_on_the_untreated(x, y, cutoff, fakes, estimate):
     return placebos(x, y, fakes, estimate, lambda fake: x < cutoff)
@@ -596,6 +609,11 @@ def fuzzy_by_formula_and_diagnostics(x, y, d, cutoff, bandwidth):
 @wrong("fuzzy_jump", "reduced form", 0, mistake="reduced-form")
 def fuzzy_undivided(x, y, d, *window):
     return jump(x, y, *window), 1, 1
+
+
+@wrong("fuzzy_jump", score=0)
+def fuzzy_with_a_fixed_bandwidth(x, y, d, cutoff, bandwidth):
+    return by_hand(x, y, d, cutoff, 6)
 
 
 @wrong("fuzzy_jump", "people chose", 0, mistake="ols")

@@ -97,7 +97,7 @@ def _f_mistakes(w: World) -> Iterator[Mistake]:
 @chapter.exercise(points=3)
 def check_fuzzy_jump(answer: Answer, rng: Generator) -> Steps:
     worlds = [
-        _world(rng, scattered(rng, 60, 6, 90), 0.15, 0.85),
+        _world(rng, scattered(rng, 60, 4.5, 90), 0.15, 0.85),
         _world(rng, whole(rng, -20, 6, copies=40), 0.8, 0.25),
     ]
     for w in worlds:

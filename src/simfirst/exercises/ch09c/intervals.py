@@ -65,7 +65,10 @@ def _margin_mistakes(s: Study, row: int, margin: float) -> Iterator[Mistake]:
         return bool(abs(margin - value) < WITHIN)
 
     sd, bias = s.sds[row], s.biases[row]
-    usual = "That is the usual interval, which makes no allowance for the bias."
+    usual = (
+        "That is the usual interval, which makes no allowance for the bias. Do you leave B out, "
+        "or does it come to 0, as it does with x or |x| in place of x |x|?"
+    )
     added = (
         "You add the whole bias to 1.96 standard deviations. That is safe but too wide, because a "
         "biased estimate rarely misses on both sides."
@@ -92,7 +95,7 @@ def _margin_mistakes(s: Study, row: int, margin: float) -> Iterator[Mistake]:
         (1, "leaves out `sigma`"),
         (s.sigma**0.5, "has the root of `sigma`, where `sigma` itself belongs"),
         (s.sigma**2, "has the square of `sigma`, where `sigma` itself belongs"),
-        (sd, "leaves out the root of the sum of squared weights"),
+        (sd, "has the sum of squared weights, where its root belongs"),
         (s.sigma * sd, "is a variance. Take its root"),
     ]:
         spread = f"Your standard deviation {how}."
@@ -139,7 +142,10 @@ def _expect_shortest(answer: Answer, s: Study) -> None:
             "t times the standard deviation counts? Or do you return inside the loop?"
         )
         last = "Your row is the last. Does your loop remember the shortest length so far?"
-        accurate = "You choose the smallest mean squared error. Choose the shortest interval."
+        accurate = (
+            "Your row has the smallest mean squared error. Do you choose by that, or by another "
+            "sum of bias and spread? Choose by t times the standard deviation."
+        )
         failure = NotYet(
             f"You use row {row} of `W`, but row {others.argmax()} gives a shorter interval.",
             otherwise="Do you find every row's interval before you choose?",

@@ -71,7 +71,15 @@ def _mistakes(x: Array, y: Array, cutoff: int, fakes: Array) -> Iterator[Mistake
 
 @chapter.exercise(points=2)
 def check_placebo_jumps(answer: Answer, rng: Generator) -> Steps:
-    for cutoff, offsets in [(50, [3, -7, 8, -3]), (-20, [-2.5, 2.5]), (0, [3])]:
+    sizes: set[int] = set()
+
+    def estimate(x: Any, y: Any, cutoff: Any) -> float:
+        sizes.add(np.size(x))
+        return _estimate(x, y, cutoff)
+
+    # The window round 48 reaches beyond 50, so using both sides differs from misplacing the ties.
+    for cutoff, offsets in [(50, [3, -7, 8, -2]), (-20, [-2.5, 2.5]), (0, [3])]:
+        sizes.clear()
         x, fakes = whole(rng, cutoff, 9).x, cutoff + np.array(offsets)
         planted = rng.uniform(1.2, 1.9, len(fakes))  # Not 0 even if cut down to integers.
         columns = []
@@ -82,10 +90,17 @@ def check_placebo_jumps(answer: Answer, rng: Generator) -> Steps:
         y = 0.5 * x + 12 * (x >= cutoff) + (x[:, None] >= fakes) @ planted + errors
         with case(f"With a real cutoff of {cutoff} and placebos at {fakes.tolist()}"):
             expect_close(
-                answer.array(x, y, cutoff, fakes, _estimate, shape=fakes.shape),
+                answer.array(x, y, cutoff, fakes, estimate, shape=fakes.shape),
                 planted,
                 mistakes=_mistakes(x, y, cutoff, fakes),
                 otherwise="Does `estimate` get all the rows of one side, and the placebo cutoff? "
                 "Are your results in the order of `fakes`?",
             )
+            if not sizes >= {np.sum((x < cutoff) == (fake < cutoff)) for fake in fakes}:
+                raise NotYet(
+                    "Your jumps are right, but `estimate` does not get exactly the rows of each "
+                    "placebo's side. Do you cut a window of your own? It has its own bandwidth.",
+                    name="own-window",
+                    credit=1,
+                )
     yield Earned(2, "Each placebo finds its own planted jump, and nothing of the real one.")

@@ -91,7 +91,10 @@ def _se_mistakes(h: Histogram, truth: float) -> Iterator[Mistake]:
     shares = "Your heights are shares of the rows. They should be rows per unit of `x`."
     for n in (len(h.x), h.counts.sum()):
         yield Mistake(truth * np.sqrt(n), shares, name="shares")
-    narrow = "Your `h` is the width of one bin. It should be `n_bins * width`."
+    narrow = (
+        "Your variance is `n_bins` times the right one. Is your `h` the width of one bin, where it "
+        "should be `n_bins * width`? Or do you divide the counts by `h`, and not by `width`?"
+    )
     yield Mistake(truth * np.sqrt(len(h.counts) / 2), narrow, name="width-as-bandwidth")
     wide = "Your variance is half of the right one. Does your `h` span both sides, and not one?"
     yield Mistake(truth / np.sqrt(2), wide, name="both-sides-as-bandwidth")
@@ -136,12 +139,16 @@ def check_density_test(answer: Answer, rng: Generator) -> Steps:
     yield Earned(1, "Your standard error is McCrary's.")
 
     h = _histogram(rng, 50, 2, piled)
+
+    def is_right(x: Array) -> bool:
+        return passes(_expect_theta, answer, replace(h, x=x))
+
     with diagnosed(
         "Your code is right until a row lies exactly on an edge. Every bin includes its left edge "
         "and not its right, but `np.histogram` includes both in its last bin, and `pd.cut` "
         "includes the right edge unless told otherwise.",
         name="rows-on-edges",
-        when=lambda _: passes(_expect_theta, answer, replace(h, x=h.x + 0.5)),
+        when=lambda _: is_right(h.x + 0.5) and not is_right(1.0 * h.x),
     ):
         _expect_theta(answer, h)
     yield Earned(0.5, "Rows on the edges of bins are counted where they should be.")
