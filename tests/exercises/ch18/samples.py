@@ -474,6 +474,22 @@ def luck_with_one_draw(Y, X, fit, rng, n_boot):
     return best
 
 
+@wrong("best_by_luck", "the one before it", score=0, mistake="resamples-the-resample")
+def luck_overwriting_the_data(Y, X, fit, rng, n_boot):
+    Y, best = Y - fit(Y, X)[0], []
+    for _ in range(n_boot):
+        rows = rng.integers(len(Y), size=len(Y))
+        Y, X = Y[rows], X[rows]
+        best.append(np.divide(*fit(Y, X)).max())
+    return best
+
+
+@wrong("best_by_luck", "a single month", score=0, mistake="factors-shape")
+def luck_of_one_month(Y, X, fit, rng, n_boot):
+    Y = Y - fit(Y, X)[0]
+    return [np.divide(*fit(Y[row], X[row])).max() for row in rng.integers(len(Y), size=n_boot)]
+
+
 @wrong("best_by_luck", "rules out", score=0)
 def luck_by_scipy(Y, X, fit, rng, n_boot):
     Y = Y - fit(Y, X)[0]
@@ -982,6 +998,12 @@ def pvalue_against_a_half(wins, losses, stake):
 def pvalue_of_more_wins(wins, losses, stake):
     rate = stake / (stake + 100)
     return rate, 1 - stats.binom.cdf(wins, wins + losses, rate)
+
+
+@wrong("record_pvalue", "did not recognise", score=0.5)
+def pvalue_of_any_record(wins, losses, stake):
+    rate = stake / (stake + 100)
+    return rate, stats.binom.pmf(range(wins + losses + 1), wins + losses, rate).sum()
 
 
 @wrong("record_pvalue", "two-sided", score=1, mistake="two-sided")

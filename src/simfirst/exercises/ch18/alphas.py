@@ -81,7 +81,10 @@ def _beta_mistakes(fund: Array, market: Array, safe: Array, line: Array) -> Iter
     back = "That is the slope of the market on the fund. Beta divides by the market's variance."
     yield Mistake(_regress(x, y).params[1], back, name="market-on-fund")
     for power in (1, -1):
-        ddof = "`np.cov` divides by n − 1 and `np.var` by n. Give them the same `ddof`."
+        ddof = (
+            "Your covariance and your variance have different divisors. By default `np.cov` "
+            "divides by n − 1 and `np.var` by n. Give them the same `ddof`."
+        )
         yield Mistake(line[1] * (n / (n - 1)) ** power, ddof, name="two-divisors")
         root = "You divide by the market's standard deviation. Divide by its variance."
         for ddof_of_sd in (0, 1):
@@ -198,7 +201,10 @@ def _se_mistakes(y: Array, X: Array, fit: Any) -> Iterator[Mistake]:
         "You multiply the sandwich's three matrices entry by entry. Use `@`, not `*`.",
         name="entrywise-sandwich",
     )
-    twice = "You divide by √n, but the sandwich already allows for the number of months."
+    twice = (
+        "Your variance is n times too small. Do you average in the sandwich's middle, or divide by "
+        "√n at the end? The formula already allows for the number of months."
+    )
     yield Mistake(fit.HC1_se[0] / np.sqrt(n), twice, name="n-twice")
     weights = fit.model.exog @ fit.normalized_cov_params[0] * np.sqrt(n / (n - k - 1))
     for power, times in [(0.5, "its residual's size"), (2, "the fourth power of its residual")]:

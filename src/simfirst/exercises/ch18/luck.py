@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -49,9 +50,12 @@ class Funds:
     def fit(self, Y: Any, X: Any) -> tuple[Array, Array]:
         Y, X = np.asarray(Y, dtype=float), np.asarray(X, dtype=float)
         if X.shape[1:] != self.X.shape[1:]:
+            hint = "The returns come first, and `fit` adds the constant itself."
+            if X.ndim < 2:
+                hint = "Do you draw a single month, where a resample needs a row for each of n?"
             raise NotYet(
                 f"You call `fit` with factors of shape `{X.shape}`; expected `{self.X.shape}`. "
-                "The returns come first, and `fit` adds the constant itself.",
+                + hint,
                 name="factors-shape",
             )
         self.calls.append((Y, X))
@@ -62,10 +66,18 @@ class Funds:
         hint = "Return one number for each resample: the largest t among the funds."
         return answer.array(self.Y, self.X, self.fit, rng, n_boot, shape=(n_boot,), hint=hint)
 
+    def drawn(self) -> list[Array]:
+        """The factors of each different resample, in order. The data themselves are not one."""
+        return [*{X.tobytes(): X for _, X in self.calls if not np.array_equal(X, self.X)}.values()]
+
     def resamples(self) -> Array:
-        """How often each different resample holds each month. The data themselves are not one."""
-        drawn = {X.tobytes(): X for _, X in self.calls if not np.array_equal(X, self.X)}
-        return np.array([row_counts(X, self.X) for X in drawn.values()])
+        """How often each different resample holds each month."""
+        return np.array([row_counts(X, self.X) for X in self.drawn()])
+
+    def are_nested(self, _: NotYet) -> bool:
+        months = [set(map(tuple, X)) for X in self.drawn()]
+        shrinks = len(months) > 3 and months[0] > months[-1]
+        return shrinks and all(earlier >= later for earlier, later in pairwise(months))
 
     def are_torn_apart(self, _: NotYet) -> bool:
         return any(len(np.unique(Y, axis=0)) != len(np.unique(X, axis=0)) for Y, X in self.calls)
@@ -159,9 +171,16 @@ def _mistakes(funds: Funds, alphas: Array, ses: Array) -> Iterator[Mistake]:
 def check_best_by_luck(answer: Answer, rng: Generator) -> Steps:
     for n, k, m, n_boot in [(24, 2, 5, 50), (40, 1, 3, 12)]:
         funds = _funds(rng, n, k, m)
-        seen = np.sort(funds.run(answer, rng, n_boot))
-        counts = funds.resamples()
-        _expect_resamples(counts, n_boot, m)
+        with diagnosed(
+            "Each of your resamples holds only months that the one before it held, so fewer and "
+            "fewer are left. Do you overwrite `Y` and `X` inside the loop? Draw every resample "
+            "from all the months.",
+            name="resamples-the-resample",
+            when=funds.are_nested,
+        ):
+            seen = np.sort(funds.run(answer, rng, n_boot))
+            counts = funds.resamples()
+            _expect_resamples(counts, n_boot, m)
         fits = [_fit(funds.without_skill.repeat(c, 0), funds.X.repeat(c, 0)) for c in counts]
         alphas, ses = np.swapaxes(fits, 0, 1)
         expected = np.sort((alphas / ses).max(axis=1))

@@ -238,12 +238,15 @@ def _length_mistakes(week: Array, first: int) -> Iterator[Mistake]:
     wanted, firsts, lasts = (week >= first).sum(), (week == first).sum(), (week == week.max()).sum()
     every = "You return an entry for every game. Leave out those before `first_week`."
     yield Mistake(week.shape, every, name="every-game")
-    late = "You are short by the games of `first_week`. That week is forecast too."
+    late = "You are short by as many games as `first_week` has. Is that week forecast too?"
     yield Mistake((wanted - firsts,), late, name="first-week-missing")
-    short = "You are short by the games of the last week. Does your `range` stop before it?"
+    short = "You are short by as many games as the last week has. Does your `range` stop before it?"
     yield Mistake((wanted - lasts,), short, name="last-week-missing")
     for games in (firsts, lasts):
-        one = "You return one week's forecasts. Do you collect them all, and return after the loop?"
+        one = (
+            "You return only one week's worth of forecasts. Do you collect them all, and return "
+            "after the loop?"
+        )
         yield Mistake((games,), one, name="one-week-only")
 
 

@@ -103,7 +103,9 @@ def _pvalue_mistakes(record: Record, p: float, own_rate: float) -> Iterator[Mist
     yield Mistake(record.has(1 - p) or better.has(1 - p), lower, name="lower-tail")
     other_tails = [p / 2, *(tail for tail in chances.cumsum() if p / 10 < tail < p)]
     both = "That is two-sided. Only a record at least this good counts."
-    yield Mistake(any(record.has(p - tail) for tail in other_tails), both, 0.5, name="two-sided")
+    # The record's own tail and everything below it add up to 1, which many slips give.
+    is_two_sided = p < 0.99 and any(record.has(p - tail) for tail in other_tails)
+    yield Mistake(is_two_sided, both, 0.5, name="two-sided")
     z = (wins - n * rate - np.array([0, 0.5])) / np.sqrt(n * rate * (1 - rate))
     is_normal = any(agrees(p, tail) for tail in stats.norm.sf(z))
     yield Mistake(is_normal, "That is a normal approximation, not exact.", 0.5, name="normal")
