@@ -497,6 +497,27 @@ def start_every_bias(model):
     return model
 
 
+@wrong("he_start", "`nn.Conv1d`", 1, mistake="other-layers-changed")
+def start_every_table_of_weights(model):
+    tables = [layer for layer in model.modules() if hasattr(layer, "weight")]
+    return started(model, layers=[t for t in tables if t.weight.dim() > 1], kinds=nn.Module)
+
+
+@wrong("he_start", "`model` itself", 1, mistake="other-module")
+def start_and_return_the_last_layer(model):
+    return started(model)[-1]
+
+
+@wrong("he_start", "inside other modules", 0, mistake="nested-skipped")
+def start_inside_sequences_only(model):
+    def leaves(module):
+        if not isinstance(module, nn.Sequential):
+            return [module]
+        return [leaf for child in module for leaf in leaves(child)]
+
+    return started(model, layers=leaves(model))
+
+
 @wrong("he_start", "Set no seed", 1, mistake="own-seed")
 def start_from_a_seed(model):
     torch.manual_seed(0)
@@ -606,7 +627,7 @@ def norm_always_updating(*args):
     return normed(*args)[0], *normed(*args[:5], True)[1:]
 
 
-@wrong("batch_norm", "do not move", 1, mistake="no-update")
+@wrong("batch_norm", "mean does not move", 1, mistake="no-update")
 def norm_never_updating(*args):
     return normed(*args, share=0)
 
@@ -642,6 +663,12 @@ def norm_always_growing(x, gamma, beta, mean, var, training):
 @wrong("batch_norm", "last axis", 0, mistake="channels-misaligned")
 def norm_without_reshaping(x, gamma, beta, mean, var, training):
     return gamma * (x - x.mean(CHANNEL)) / np.sqrt(x.var(CHANNEL) + 1e-5) + beta, mean, var
+
+
+@wrong("batch_norm", "out of `new_var`", 2.5, mistake="small-constant")
+def norm_keeping_the_constant(*args):
+    output, mean, var = normed(*args)
+    return output, mean, var + 0.1 * 1e-5 * args[-1]
 
 
 @wrong("batch_norm", "inside the root", 2.5, mistake="small-constant")

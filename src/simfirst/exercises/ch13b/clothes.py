@@ -26,13 +26,14 @@ def check_fit_garments(answer: Answer, rng: Generator) -> Steps:
     centred = garments(rng, 400, "test")
     if (score := accuracy(*centred)) < CENTRED:
         stale = (
-            "Your network is accurate in training mode only, so the running statistics of its "
-            "batch normalisation are out of date. Take more steps, or call `update_bn`."
+            "Your network is accurate in training mode only. Are the running statistics of its "
+            "batch normalisation out of date? Then take more steps, or call `update_bn`. Or do "
+            "you rescale the training images outside the network, which is later given raw ones?"
         )
         unlearnt = (
-            "Your network has not learnt even the images that it was given. When you shuffle, does "
+            "Your network fails even on the images that you were given. When you shuffle, does "
             "each image keep its own label? Do you clear the gradients and take a step for every "
-            "batch, and does the training loss fall?"
+            "batch, and does the training loss fall? Is any rescaling part of the network itself?"
         )
         known = accuracy(images, labels)  # First, since training mode moves the statistics.
         in_training = accuracy(*centred, training=True)

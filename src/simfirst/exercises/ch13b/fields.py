@@ -65,7 +65,10 @@ def _field_mistakes(size: int, layers: Layers) -> Iterator[Mistake]:
     yield Mistake(_field([(k + 1, s, 0) for k, s, _ in layers]), whole, name="k-steps")
     added = "You add the strides up. The distance between neighbouring units is their product."
     yield Mistake(1 + (ks - 1) @ np.r_[1, strides[:-1]].cumsum(), added, name="strides-added")
-    times = "You multiply the windows' sizes. Neighbouring windows can overlap: each layer adds."
+    times = (
+        "Your field is the product of the windows' sizes, but neighbouring windows can overlap. "
+        "Does each layer add to the field? Does the distance between units grow by the stride?"
+    )
     yield Mistake(ks.prod(), times, name="windows-multiplied")
 
 

@@ -110,9 +110,10 @@ def _running_mistakes(layer: _Layer, at: int) -> Iterator[Mistake]:
         moved = "Evaluation changes your running statistics. Only training should."
         yield Mistake(replace(layer, training=True).by_pytorch()[at], moved, name="updated-in-eval")
         return
-    yield Mistake(layer.by_pytorch(0)[at], "The running statistics do not move.", name="no-update")
+    what = "mean" if at == 1 else "variance"
+    yield Mistake(layer.by_pytorch(0)[at], f"The running {what} does not move.", name="no-update")
     far = (
-        "The running statistics move too far. They keep nine tenths of their old values. Are the "
+        f"The running {what} moves too far. It should keep nine tenths of its old value. Are the "
         "two weights swapped, or do you overwrite `mean` and `var` with the batch's?"
     )
     for share in (0.9, 1):
@@ -123,7 +124,10 @@ def _running_mistakes(layer: _Layer, at: int) -> Iterator[Mistake]:
     other = layer.x.mean((0, 2, 3)) if at == 2 else layer.x.var((0, 2, 3))
     crossed = "The batch's mean goes into the running variance, or its variance into the mean."
     yield Mistake(kept + other / 10, crossed, name="statistics-crossed")
-    late = "You update as if the batch had mean 0 and variance 1. Is `x` already standardised?"
+    late = (
+        f"You update as if the batch had a {what} of {at - 1}. Is its own {what} in your formula, "
+        "or is `x` already standardised?"
+    )
     yield Mistake(kept + (at - 1) / 10, late, name="updated-after-standardising")
     grows = "You add a tenth of the batch's value to all of the old one. Keep only nine tenths."
     yield Mistake(layer.by_pytorch()[at] + old - kept, grows, name="old-value-not-shrunk")
@@ -156,8 +160,8 @@ def _expect_layer(answer: Answer, layer: _Layer) -> None:
 def check_batch_norm(answer: Answer, rng: Generator) -> Steps:
     shapes = [(4, 2, 3, 5), (3, 3, 3, 3), (1, 2, 2, 4), (6, 4, 1, 1), (2, 1, 3, 2)]
     with diagnosed(
-        "Your output is right for one channel, but not for several. An array of shape "
-        "`(channels,)` lines up with the last axis, so reshape it to `(channels, 1, 1)`.",
+        "Your output is right for one channel, but not for several. Does an array of shape "
+        "`(channels,)` meet `x`? It lines up with the last axis: reshape it to `(channels, 1, 1)`.",
         name="channels-misaligned",
         when=lambda failure: (
             failure.error == "ValueError" and passes(_expect_output, answer, _draw(rng, shapes[-1]))
@@ -174,11 +178,11 @@ def check_batch_norm(answer: Answer, rng: Generator) -> Steps:
         yield Earned(0.75, f"In {mode}, the running statistics are handled rightly.")
     with diagnosed(
         "You are right for ordinary variances, but not for tiny ones. Add 0.00001 to the "
-        "variance, inside the root.",
+        "variance inside the root, and keep it out of `new_var`.",
         name="small-constant",
         when=lambda failure: not failure.error,
     ):
         for training in (True, False):
             with case("With values that hardly vary"):
-                _expect_output(answer, _draw(rng, shapes[0], training, sd=0.002))
+                _expect_layer(answer, _draw(rng, shapes[0], training, sd=0.002))
     yield Earned(0.5, "A channel that hardly varies does no harm.")

@@ -40,10 +40,14 @@ def _gradients(output: Any, tensors: Iterable[Tensor]) -> dict[Tensor, Tensor]:
 
 
 def started(function: Function, channels: int) -> Facts:
-    """Have a network initialised. Two of its four layers are nested, and one has no bias."""
+    """Have a network initialised. Two of its four layers are nested, and one has no bias.
+
+    As in a residual block, they lie at two depths, in a module that is no `nn.Sequential`.
+    """
     with profiled(None):  # A new layer calls a routine that the exercise rules out.
-        norm = nn.BatchNorm2d(40)
-        inner = nn.Sequential(nn.Conv2d(40, 90, 1, bias=False), nn.Flatten(), nn.Linear(90, 200))
+        norm, other, inner = nn.BatchNorm2d(40), nn.Conv1d(90, 90, 1), nn.Module()
+        inner.first = nn.Conv2d(40, 90, 1, bias=False)
+        inner.rest = nn.Sequential(nn.Flatten(2), other, nn.Flatten(), nn.Linear(90, 200))
         model = nn.Sequential(nn.Conv2d(channels, 40, (3, 5)), norm, inner, nn.Linear(200, 20))
     for values in norm.parameters():
         nn.init.uniform_(values, 2, 3)
@@ -51,13 +55,17 @@ def started(function: Function, channels: int) -> Facts:
     def layers() -> list[Any]:
         return [layer for layer in model.modules() if isinstance(layer, nn.Conv2d | nn.Linear)]
 
-    before, others = _copies(layer.weight for layer in layers()), _copies(norm.parameters())
+    others = {"a batch normalisation": norm, "an `nn.Conv1d`": other}
+    old = {kind: _copies(layer.parameters()) for kind, layer in others.items()}
+    before = _copies(layer.weight for layer in layers())
+    result = function(model)
     return {
-        "result": function(model),
+        "result": result,
+        "is_the_model": result is model,
         "before": before,
         "after": [layer.weight for layer in layers()],
         "biases": [layer.bias for layer in layers() if layer.bias is not None],
-        "others_kept": _same(others, norm.parameters()),
+        "changed": [kind for kind in others if not _same(old[kind], others[kind].parameters())],
         "trainable": all(values.requires_grad for values in model.parameters()),
     }
 

@@ -94,9 +94,11 @@ def check_he_start(answer: Answer, rng: Generator) -> Steps:
     yield Earned(1, "Every convolution and linear layer has He's variance.")
     if any(bias.any() for bias in facts["biases"]):
         raise NotYet("The weights are right, but the biases are not zero.", name="biases-not-zero")
-    if not facts["others_kept"]:
-        text = "You also change the batch normalisation. Leave other kinds of layer as they are."
+    if facts["changed"]:
+        text = f"You also change {facts['changed'][0]}. Leave other kinds of layer as they are."
         raise NotYet(text, name="other-layers-changed")
+    if not facts["is_the_model"]:
+        raise NotYet("You return another module. Return `model` itself.", name="other-module")
     if not facts["trainable"]:
         raise NotYet("Some parameters have `requires_grad` off, so they can never learn.")
     again = answer.ask(probes.started, answer.function, after[0].shape[1])["after"]

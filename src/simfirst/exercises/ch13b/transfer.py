@@ -71,7 +71,7 @@ def check_frozen_copy(answer: Answer, rng: Generator) -> Steps:
     if not all(facts["original_kept"] for facts in originals):
         raise NotYet(
             "The caller's model is changed, or shares its tensors with yours. A slice holds the "
-            "same layers, not copies, so start with `copy.deepcopy`.",
+            "same layers, not copies, so call `copy.deepcopy` before you change anything.",
             name="original-not-copied",
         )
     yield Earned(0.5, "The original is left as it was.")

@@ -86,7 +86,7 @@ def check_conv2d(answer: Answer, rng: Generator) -> Steps:
     def trial(image: Shape, kernel: Shape, stride: int) -> None:
         _expect_map(answer, rng.normal(size=image), rng.normal(size=kernel), stride)
 
-    trial((4, 4), (2, 2), 1)
+    trial((5, 5), (2, 2), 1)  # A lost window and a step of the kernel's size differ in shape.
     trial((5, 8), (3, 3), 1)
     with diagnosed(
         "Your result is right for a square kernel only. Its height and width can differ.",
