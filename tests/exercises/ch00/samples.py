@@ -171,7 +171,7 @@ def birthdays_in_a_short_year(rng, n_people, n_days, n_sims):
     return np.mean([len(set(room)) < n_people for room in rooms])
 
 
-@wrong("shared_birthday", "Use `n_days`", score=0, mistake="always-365")
+@wrong("shared_birthday", "use `n_days`", score=0, mistake="always-365")
 def birthdays_on_earth_only(rng, n_people, n_days, n_sims):
     rooms = rng.integers(365, size=(n_sims, n_people))
     return np.mean([len(set(room)) < n_people for room in rooms])

@@ -38,7 +38,7 @@ def _birthday_mistakes(people: int, days: int) -> Iterator[Mistake]:
     yield Mistake(_match_chance(people, days + 1), long, 0.5, name="long-year")
     few = "That is the share for one person fewer. Is everyone drawn, and everyone compared?"
     yield Mistake(_match_chance(people - 1, days), few, name="person-too-few")
-    earth = "That is the share for a year of about 365 days. Use `n_days`."
+    earth = "Your share is as small as that for a year of 365 days. Do you use `n_days`?"
     yield Mistake(_match_chance(people, 365), earth, name="always-365")
     one_pair = pairs * math.perm(days, people - 1) / days**people
     yield Mistake(
