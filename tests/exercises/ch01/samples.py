@@ -1038,3 +1038,25 @@ def finite_correction_with_one_less(diamonds):
     n = (1.96 * diamonds.groupby("cut", observed=True)["price"].std() / 400) ** 2
     n = np.ceil(n / (1 + (n - 1) / diamonds["cut"].value_counts()))
     return int(n["Fair"]), int(n["Ideal"])
+
+
+@wrong("sample_means", "loop run `n` times", score=0, mistake="wrong-axis")
+def means_in_a_loop_over_n(rng, n, n_sims):
+    return [rng.random(n).mean() for _ in range(n)]
+
+
+@wrong("chance_below", "factor p missing", score=1, mistake="m-counts-hits")
+def chance_without_the_factor_p(results, cutoff):
+    p = np.mean(results < cutoff)
+    return p, np.sqrt((1 - p) / len(results))
+
+
+@wrong("shrink_rate", "log SD against log n", score=0)
+def rate_of_the_range(simulate, sizes, rng, n_sims):
+    ranges = [np.ptp(simulate(rng, n, n_sims)) for n in sizes]
+    return np.polyfit(np.log(sizes), np.log(ranges), 1)[0]
+
+
+@wrong("interval_misses", "probability above 1", score=0, mistake="never-miss")
+def misses_without_brackets_round_the_level(samples, truth, level):
+    return misses_with_multiplier(samples, truth, stats.t.ppf(1 + level / 2, samples.shape[1] - 1))

@@ -63,7 +63,10 @@ def _se_mistakes(results: Array, hits: Array, se: float) -> Iterator[Mistake]:
     yield Mistake(hits.var() / np.sqrt(len(hits)), root, name="root-of-m-only")
     brackets = "Your m divides only the last p. Are the brackets around 1 − p missing?"
     yield Mistake(np.sqrt(hits.mean() * (1 - 1 / len(hits))), brackets, name="no-brackets")
-    below = "Your m counts only the results below the cutoff. It is the number of all the results."
+    below = (
+        "That is the root of (1 − p)/m. Is the factor p missing? Or does your m count only the "
+        "results below the cutoff, and not all of them?"
+    )
     yield Mistake(hits.std() / np.sqrt(hits.sum()), below, name="m-counts-hits")
     for ddof in (0, 1):
         mean = "That is the error of their mean, not of the share."
@@ -143,8 +146,12 @@ def _rate_mistakes(sizes: Array, sds: Array, rate: float) -> Iterator[Mistake]:
     yield Mistake(np.mean(np.diff(y) / np.diff(x)), steps, name="steps-averaged")
 
 
-def _minds_level(again: Callable[[], float], failure: NotYet) -> bool:
-    return not failure.suspects and not agrees(again(), failure.result, 1e-3)
+def _minds_level(
+    answer: Answer, simulators: list[Callable[..., Array]], sizes: Array, failure: NotYet
+) -> bool:
+    """Both get the same draws, since any spread but the SD changes with those too."""
+    slopes = (answer.number(each, sizes, np.random.default_rng(0), 60) for each in simulators)
+    return not failure.suspects and not agrees(next(slopes), next(slopes), 1e-3)
 
 
 @chapter.exercise(points=2)
@@ -181,7 +188,7 @@ def check_shrink_rate(answer: Answer, rng: Generator) -> Steps:
             "Your slope changes when 50 is added to every result, which leaves their SD as it is. "
             "Do you take the SD of the results first, and only then its logarithm?",
             name="not-the-sd",
-            when=partial(_minds_level, partial(answer.number, lifted, sizes, rng, n_sims)),
+            when=partial(_minds_level, answer, [planted, lifted], sizes),
         ):
             expect_close(
                 seen,

@@ -42,7 +42,8 @@ def _miss_mistakes(distances: Array, sds: Array, n: int, tail: float) -> Iterato
     yield Mistake(reaching(t) * n_sims, "Those are counts. Return shares.", 2, name="counts")
     never = (
         "Your intervals never miss. Do you use s where s/√n belongs? Or the spread of the means "
-        "across the rows, where each row should have its own s?"
+        "across the rows, where each row should have its own s? Or is your t NaN, because `ppf` "
+        "gets a probability above 1?"
     )
     yield Mistake(0, never, name="never-miss")
     ends = (

@@ -29,7 +29,7 @@ FRESH = "Every sample needs `n` fresh draws of its own."
 
 
 def _results(answer: Answer, rng: Generator, n: int, n_sims: int) -> Array:
-    axis = "You have one number for each draw, not each sample. Is it the wrong `axis`?"
+    axis = "You return `n` numbers. Is it the wrong `axis`, or does your loop run `n` times?"
     single = "You return one number for all the samples together. Is an `axis` missing?"
     mistakes = [Mistake((n,), axis, name="wrong-axis"), Mistake((), single, name="one-number")]
     hint = "Return one number for each of the `n_sims` samples."
