@@ -1111,3 +1111,14 @@ def rise_with_shares_for_percentages(claims, rng):
     periods = [kept.loc[kept.after_change == p, "weeks_on_benefit"] for p in (1, 0)]
     after, before = (rng.choice(weeks, (5000, len(weeks))).mean(axis=1) for weeks in periods)
     return rise, *np.percentile(after - before, [0.025, 0.975]), p
+
+
+@wrong("rejection_rate", score=0, mistake="always-rejects")
+def rate_without_a_comparison(draw, test, alpha, rng, n_sims):
+    return sum(1 for _ in range(n_sims) if test(*draw(rng), rng)) / n_sims
+
+
+@wrong("benefit_rise", "not for other rows", score=0)
+def rise_taken_to_be_positive(claims, rng):
+    rise, ends, gaps = rise_and_shuffles(claims, rng)
+    return rise, *ends, np.mean(abs(gaps) >= rise)

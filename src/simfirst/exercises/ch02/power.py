@@ -48,6 +48,8 @@ def _rate_mistakes(p: Array, alpha: float) -> Iterator[Mistake]:
         "all the worlds? Do you compare with `alpha` itself, not divided by anything?",
         name="never-rejects",
     )
+    always = "Your share is 1. Do you compare each p-value with `alpha`, and count only the trues?"
+    yield Mistake(1, always, name="always-rejects")
     summed = "You add up the small p-values. Count them: each rejection is worth 1."
     yield Mistake(p[p <= alpha].sum() / len(p), summed, name="p-values-added")
 

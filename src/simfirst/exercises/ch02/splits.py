@@ -65,7 +65,10 @@ def _rivals(groups: Groups) -> Iterator[Mistake]:
 def _best_rival(worlds: Sequence[Groups], seen: Array, at: int) -> Iterator[Mistake]:
     """One p-value fits many tests by luck, so a rival has to fit in every one of the worlds."""
     if np.all(np.minimum(seen, 1 - seen) < 1.5 / N_PERM):
-        same = "Either all your shuffles count or none does. Is each of your shuffles a new one?"
+        same = (
+            "Either all your shuffles count or none does. Is each of your shuffles a new one? Do "
+            "you measure its difference just as you measure the observed one?"
+        )
         yield Mistake(seen[at], same, name="same-shuffle")
         return
     misfits = []
