@@ -905,3 +905,41 @@ def iq_in_neither_fit(card):
 @wrong("schooling_and_iq", "`urban`", score=0, mistake="control-missing")
 def iq_without_urban(card):
     return _schooling_with(card, " - urban")
+
+
+@wrong("gradient_descent", "stay at zero", score=0, mistake="never-moves")
+def descent_that_stores_no_step(X, y, rate, n_steps):
+    b = np.zeros(X.shape[1])
+    for _ in range(n_steps):
+        b + 2 * rate * X.T @ (y - X @ b) / len(y)
+    return b
+
+
+@wrong("robust_se", "not squared", score=0, mistake="residuals-cancel")
+def robust_with_unsquared_residuals(X, y):
+    n, k = X.shape
+    bread = np.linalg.inv(X.T @ X)
+    return np.sqrt(np.diag(bread @ (X.T * (y - X @ bread @ X.T @ y)) @ X @ bread) * n / (n - k))
+
+
+@wrong("robust_se", "NaN", score=0)
+def robust_with_an_unbracketed_factor(X, y):
+    n, k = X.shape
+    return _sandwich(X, (n / n - k) * _rest(y, X) ** 2)
+
+
+@wrong("robust_se", "single number", score=0)
+def robust_as_the_size_of_the_noise(X, y):
+    return np.sqrt(_s2(X, y))
+
+
+@wrong("coverage", "and then its `y`", score=0, mistake="se-arguments")
+def coverage_with_the_estimate_for_y(draw, se, truth, rng, n_sims):
+    b, ses = _fits(draw, lambda X, y: se(X, np.linalg.lstsq(X, y)[0]), rng, n_sims)
+    return np.mean(abs(b - truth) < 1.96 * ses, axis=0)
+
+
+@wrong("coverage", "its own `se(X, y)`", score=0)
+def coverage_with_the_fit_for_y(draw, se, truth, rng, n_sims):
+    b, ses = _fits(draw, lambda X, y: se(X, y - _rest(y, X)), rng, n_sims)
+    return np.mean(abs(b - truth) < 1.96 * ses, axis=0)

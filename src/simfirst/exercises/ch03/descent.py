@@ -78,7 +78,9 @@ def _after_descent(X: Array, y: Array, rate: float, n_steps: int) -> Array:
     return best - np.linalg.matrix_power(shrink, n_steps) @ best
 
 
-def _descent_mistakes(X: Array, y: Array, rate: float, n: int, seen: Array) -> Iterator[Mistake]:
+def _descent_mistakes(
+    answer: Answer, X: Array, y: Array, rate: float, n: int, seen: Array
+) -> Iterator[Mistake]:
     def after(factor: float, steps: int = n) -> Array:
         return _after_descent(X, y, factor * rate, steps)
 
@@ -96,12 +98,20 @@ def _descent_mistakes(X: Array, y: Array, rate: float, n: int, seen: Array) -> I
         yield Mistake(after(factor), uphill, name="uphill")
     yield Mistake(after(1, n - 1), "That is one step too few.", 1.5, name="step-too-few")
     yield Mistake(after(1, n + 1), "That is one step too many.", 1.5, name="step-too-many")
-    single = "That is a single step. Is the `return` inside your loop?"
+    single = (
+        "That is a single step. Is the `return` inside your loop, or the line that starts `b` at "
+        "zero? Or is the update after the loop?"
+    )
     yield Mistake(after(1, 1), single, name="single-step")
     stale = "Every step of yours is the same. Work out the residuals afresh at each new `b`."
     yield Mistake(n * after(1, 1), stale, name="stale-residuals")
-    whole = "Your coefficients are whole numbers. Is each step stored, and in an array of floats?"
-    yield Mistake(np.round(seen), whole, name="whole-numbers")
+    # Small steps leave an array of integers at zero, but those towards a far larger `y` move it.
+    if not (seen.any() or answer.array(X, 1000 * y, rate, n, shape=seen.shape).any()):
+        still = "Your coefficients stay at zero. Is each step stored? Does your gradient use `y`?"
+        yield Mistake(0, still, name="never-moves")
+    elif not (seen % 1).any():
+        whole = "Your coefficients are whole numbers. Do you keep them in an array of floats?"
+        yield Mistake(seen, whole, name="whole-numbers")
     if len(seen) > 1:
         same = "All your coefficients are equal. Does your gradient have one entry for each column?"
         yield Mistake(seen.mean(), same, name="one-gradient-for-all")
@@ -145,7 +155,7 @@ def _expect_descent(answer: Answer, X: Array, y: Array, rate: float, n_steps: in
         expect_close(
             seen,
             _after_descent(X, y, rate, n_steps),
-            mistakes=_descent_mistakes(X, y, rate, n_steps, seen),
+            mistakes=_descent_mistakes(answer, X, y, rate, n_steps, seen),
             otherwise="Is each entry of your gradient the derivative of the loss for that "
             "coefficient? Does each step start where the last one ended?",
             rtol=1e-4,

@@ -157,7 +157,7 @@ def _expect_hc1(answer: Answer, X: Array, y: Array) -> None:
         ),
         diagnosed(
             "Doubling `y` should double a standard error, and it does not double yours. Is each "
-            "residual squared exactly once?",
+            "residual squared exactly once, and does the root cover the whole variance?",
             name="power-of-residuals",
             when=lambda failure: not failure.suspects and not agrees(run(2 * y), 2 * seen, 1e-3),
         ),
@@ -173,31 +173,33 @@ def _expect_hc1(answer: Answer, X: Array, y: Array) -> None:
 
 
 def _expect_sandwich(answer: Answer, X: Array, y: Array) -> None:
-    def on_a_constant(level: float) -> float:
-        """Every sum is exact here, so a faulty sandwich has no negative diagonal to hide it."""
-        se = np.nan
+    def on_four_rows(level: float) -> float:
+        """Every sum is exact here, so a faulty sandwich has no negative diagonal to hide it.
+
+        Two columns keep out a result of the wrong shape, and a factor that is 0 for k = 1.
+        """
+        se, balanced = np.nan, level * np.array([[1.0, 1], [1, 1], [1, -1], [1, -1]])
         with contextlib.suppress(NotYet):
-            se = answer.number(np.full((4, 1), level), np.array([1.0, -1, 2, -2]))
+            se = answer.array(balanced, np.array([1.0, -1, 2, -2]), shape=(2,)).max()
         passes(answer, X, y)  # The last call is the one that an unrecognised failure shows.
         return se
 
     with (
         diagnosed(
-            "With a constant alone, your standard error is 0. Residuals cancel: does your filling "
-            "mix those of different rows, as `np.outer(e, e)` does?",
+            "For four rows with the residuals 1, −1, 2 and −2, your standard errors are 0. Do the "
+            "residuals cancel in your filling? They do if they are not squared, or if it mixes "
+            "those of different rows, as `np.outer(e, e)` does.",
             name="residuals-cancel",
             # What is left of 0 is rounding noise, which misleads the other experiments.
             when=lambda failure: (
-                all(m.value is None for m in failure.suspects) and abs(on_a_constant(1)) < 1e-6
+                all(m.value is None for m in failure.suspects) and abs(on_four_rows(1)) < 1e-6
             ),
         ),
         diagnosed(
             "Doubling `X` should halve a standard error, and it leaves yours as it is. Is the "
             "inverse of X'X on both sides of the filling?",
             name="one-inverse",
-            when=lambda failure: (
-                not failure.suspects and 1e-6 < on_a_constant(1) == on_a_constant(2)
-            ),
+            when=lambda failure: not failure.suspects and 1e-6 < on_four_rows(1) == on_four_rows(2),
         ),
     ):
         _expect_hc1(answer, X, y)

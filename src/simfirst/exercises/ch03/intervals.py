@@ -32,18 +32,27 @@ class Trial:
     def draw(self, rng: Generator) -> tuple[Array, Array]:
         k = len(self.truth)
         X = np.column_stack([np.ones(20), rng.normal(size=(20, k - 1))])
+        X[-1] = X[0]
         distance = rng.normal(size=k) * np.linspace(1.2, 3, k)
         distance[np.abs(np.abs(distance) - 1.96) < 0.005] = 0  # Rounding must not decide.
         if len(self.distances) % 5 == 4:  # Near misses and near hits tell 1.96 from 2 or 1.9.
             distance[:2] = np.sign(distance[0] + 1e-9) * np.array([1.98, 1.94])
         self.distances.append(distance)
         self.ses.append(np.exp(X[0]) / 5)
-        return X, X @ (self.truth + distance * self.ses[-1])
+        residuals = np.r_[1, np.zeros(18), -1]  # On two equal rows, they leave the fit as it is.
+        return X, X @ (self.truth + distance * self.ses[-1]) + residuals
 
     def se(self, X: Array, y: Array) -> Array:
-        """A made-up standard error that differs from world to world."""
+        """A made-up standard error that differs from world to world, and needs the residuals."""
+        if np.ndim(X) != 2 or np.size(y) != len(X):
+            raise NotYet(
+                f"You give `se` arguments of the shapes `{np.shape(X)}` and `{np.shape(y)}`. It "
+                "takes a world's `X` and then its `y`, as `draw` returns them.",
+                name="se-arguments",
+            )
         self.se_calls += 1
-        return np.exp(np.asarray(X)[0]) / 5
+        first, *_, last = np.ravel(y)
+        return np.exp(np.asarray(X)[0]) / 5 * abs(first - last) / 2
 
     def run(self, answer: Answer, rng: Generator, n_sims: int) -> Array:
         arguments = self.draw, self.se, self.truth, rng, n_sims
