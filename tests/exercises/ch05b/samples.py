@@ -1034,7 +1034,29 @@ def experience_with_the_square_kept(mroz):
 
 @wrong("experience_effects", score=0, mistake="at-the-mean")
 def experience_at_the_mean_log_odds(mroz):
-    log_odds = by_group(mroz, fitted(mroz)[0](mroz))
-    each = special.expit(fitted(mroz)[0](mroz))
-    slopes = by_group(mroz, derivatives(mroz) / (each * (1 - each)))
-    return tuple(stats.logistic.pdf(log_odds) * np.array(slopes))
+    z, slope = chain(mroz)
+    return stats.logistic.pdf(by_group(mroz, z)) * by_group(mroz, slope)
+
+
+@wrong("logit", "never updated", score=0, mistake="ols-on-log-odds")
+def logit_with_stale_probabilities(X, y):
+    return 20 * newton(X, y, 1)
+
+
+@wrong("logit", "largest absolute step", score=2, mistake="too-few-steps")
+def logit_stopped_by_the_smallest_step(X, y):
+    b, step = np.zeros(X.shape[1]), np.ones(X.shape[1])
+    while abs(step).min() > 1e-10:
+        p = special.expit(X @ b)
+        b += (step := np.linalg.solve(X.T * (p * (1 - p)) @ X, X.T @ (y - p)))
+    return b
+
+
+@wrong("marginal_effects", "only 0s", score=2, mistake="one-valued-dummy")
+def effects_with_both_values_demanded(b, X):
+    return effects(b, X, lambda column: set(column) == {0, 1})
+
+
+@wrong("cheapest_threshold", "below 0", score=1.5)
+def threshold_of_zero_for_everybody(y, score, cost_fp, cost_fn):
+    return cheapest(y, score, cost_fp, cost_fn, [0, *np.unique(score)[1:], np.inf])[0]

@@ -48,7 +48,8 @@ def _likelihood_mistakes(b: Array, X: Array, y: Array) -> Iterator[Mistake]:
     for zeros, written in [(1 - log_p, "1 − log p"), (-log_p, "−log p")]:
         outside = f"For a 0 you add {written}, which is not log(1 − p). Subtract from 1 first."
         yield Mistake(np.where(y, log_p, zeros).sum(), outside, name="subtracted-after-logarithm")
-    flipped = "You give p to the zeros and 1 − p to the ones. Check the sign inside `exp`."
+    flipped = "You give p to the zeros and 1 − p to the ones. Is the sign inside `exp` right, and "
+    flipped += "does each term go with its own value of `y`?"
     yield Mistake(Logit(y, X).loglike(-b), flipped, name="classes-swapped")
     for base in (2, 10):
         natural = f"Your logarithm has base {base}. Use the natural one."
@@ -120,14 +121,19 @@ def _logit_mistakes(X: Array, y: Array, b: Array, seen: Array) -> Iterator[Mista
     yield Mistake(np.exp(b), "Those are odds ratios. Leave out the `exp`.", 1, name="odds-ratios")
     for steps in range(1, 8):
         early = _fit(Logit(y, X), start_params=np.zeros(len(b)), maxiter=steps).params
-        stop = f"You stop after step {steps} of Newton's method. Go on until nothing moves. "
-        stop += "Does your test for stopping lack an absolute value, so that a negative step "
-        stop += "counts as small? Is the loop too short, or the `return` inside it?"
+        stop = (
+            f"Those are the coefficients after step {steps} of Newton's method. Go on until "
+            "nothing moves. Does your test for stopping look at the largest absolute step? Is the "
+            "loop too short? Is the `return` inside it, or the line that starts `b` at zero?"
+        )
         yield Mistake(early, stop, name="too-few-steps")
     signs = np.linalg.lstsq(X, 2 * y - 1)[0]
     if len(b) > 2 and (size := seen @ signs / (signs @ signs)) > 2.1:
-        clipped = "Your coefficients are those of OLS on two values, one for each outcome. Do you "
-        clipped += "take the log-odds of a clipped `y`? Maximise the log-likelihood instead."
+        clipped = (
+            "Your coefficients are those of OLS on two values, one for each outcome. Do you take "
+            "the log-odds of a clipped `y`, and not maximise the log-likelihood? Or do you repeat "
+            "Newton's first step, with probabilities that are never updated?"
+        )
         yield Mistake(size * signs, clipped, name="ols-on-log-odds")
     means, sds = X[:, 1:].mean(axis=0), X[:, 1:].std(axis=0)
     for intercept, slopes in [(b[0] + means @ b[1:], b[1:] * s) for s in (1, sds)]:
@@ -198,6 +204,10 @@ def check_logit(answer: Answer, rng: Generator) -> Steps:
     expect(design(rng, 50, [2]), [0.4, -0.5], "With `y` as Booleans", top, bool)
     expect(design(rng, 50, [3]).astype(int), [-0.5, 0.4], "With integers in `X`", top)
     expect(design(rng, 120, [2] * 7), [0.3, -0.3] * 4, "With 8 columns", slow)
+    # Newton's first step leaves this intercept at 0, while the slope is still far from its goal.
+    half = design(rng, 20, [2])
+    balanced = "With a centred regressor, and as many ones as zeros"
+    expect(np.vstack([half, half * [1, -1]]), [0, 0.5], balanced, slow)
     yield Earned(1, "It copes with one column or many, with Booleans and with integers.")
 
 
@@ -294,4 +304,17 @@ def check_marginal_effects(answer: Answer, rng: Generator) -> Steps:
     ]:
         X = np.column_stack([np.ones(12, int), column(*values)])
         expect(X, [-1, 1.5], f"With {name}", which)
+    # No fit can plant the coefficient of a column of 0s, so the two probabilities are planted.
+    at_zero, at_one = rng.uniform([0.1, 0.6], [0.2, 0.7])
+    b = np.diff(special.logit([at_zero, at_one]), prepend=0)
+    smooth = "That is the derivative. A column is a dummy variable even if it holds only 0s."
+    with case("With a column of 0s"):
+        expect_close(
+            answer.array(b, np.tile([1.0, 0.0], (5, 1)), shape=(1,)),
+            [at_one - at_zero],
+            mistakes=[Mistake(b[1] * at_zero * (1 - at_zero), smooth, name="one-valued-dummy")],
+            otherwise=which,
+            rtol=0,
+            atol=1e-5,
+        )
     yield Earned(1, "It tells a dummy variable from a count or a share, and copes with integers.")

@@ -239,7 +239,7 @@ def _threshold_mistakes() -> Iterator[Mistake]:
         ),
         "Your threshold is always at an end of the candidates, or of those that beat flagging "
         "nobody. When you find a better threshold, do you update the lowest cost too? Is your "
-        "`return` outside the loop?",
+        "`return` outside the loop? Do you count the flagged 0s, and the 1s that are not flagged?",
         name="best-not-kept",
     )
 
@@ -293,4 +293,5 @@ def check_cheapest_threshold(answer: Answer, rng: Generator) -> Steps:
     _expect_any_scale(_expect_cheapest, answer, worlds[-1])
     whole = [Scored(y == 1, score, "With Booleans and integers", c) for c in [(5, 1), (0.5, 0.7)]]
     _expect_both_labels(_expect_cheapest, answer, whole, bool)
+    _expect_cheapest(answer, [Scored(y, score - 5.0, "With a 1 at the bottom, below 0", (1, 5))])
     yield Earned(0.5, "It can flag nobody or everybody, and takes scores of any kind.")
