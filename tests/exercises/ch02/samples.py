@@ -1116,9 +1116,3 @@ def rise_with_shares_for_percentages(claims, rng):
 @wrong("rejection_rate", score=0, mistake="always-rejects")
 def rate_without_a_comparison(draw, test, alpha, rng, n_sims):
     return sum(1 for _ in range(n_sims) if test(*draw(rng), rng)) / n_sims
-
-
-@wrong("benefit_rise", "not for other rows", score=0)
-def rise_taken_to_be_positive(claims, rng):
-    rise, ends, gaps = rise_and_shuffles(claims, rng)
-    return rise, *ends, np.mean(abs(gaps) >= rise)

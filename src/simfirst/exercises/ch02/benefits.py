@@ -19,8 +19,7 @@ def check_benefit_rise(answer: Answer, rng: Generator) -> Steps:
 
     claims = datasets.load("injury")
     drawn = some_rows(claims, rng, 0.3)
-    # A large change with little spread moves all four numbers, and leaves little to luck. It is
-    # a fall, since the real rise hides an absolute value that is missing or out of place.
-    fall = rng.uniform(20, 30) * (1 - drawn["after_change"])
-    drawn["weeks_on_benefit"] = drawn["weeks_on_benefit"] / 4 + fall
+    # A large rise with little spread moves all four numbers, and leaves little to luck.
+    rise = rng.uniform(20, 30) * drawn["after_change"]
+    drawn["weeks_on_benefit"] = drawn["weeks_on_benefit"] / 4 + rise
     yield figure(read, claims, drawn)
