@@ -12,8 +12,12 @@ from simfirst.checks.values import Array
 # A list, or a function or generator that makes one, so that a right answer does not pay for it.
 Mistakes = Iterable[Mistake] | Callable[[], Iterable[Mistake]]
 
-ROUNDED = "Your result is rounded. Return every digit, and round only what you print."
-# A question, since a constant 1 also fits wherever the truth lies between 0.5 and 2.
+# Both are questions: a share such as 7/10 is round by nature, and a constant 1 fits wherever the
+# truth lies between 0.5 and 2.
+ROUNDED = (
+    "Your result is what the right one becomes if it is rounded. Do you round it? Return every "
+    "digit, and round only what you print."
+)
 WHOLE = (
     "Your result is in whole numbers, as if the right one had lost its decimals. Does it pass "
     "through `//`, `int` or an array of integers?"

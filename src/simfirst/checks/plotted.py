@@ -85,7 +85,7 @@ def _marks(ax: Any) -> dict[str, Any]:
             found["horizontals"].append(float(points[0, 1]))
         elif transform is ax.get_xaxis_transform():
             found["verticals"].append(float(points[0, 0]))
-        elif line.get_linestyle() == "None":
+        elif line.get_linestyle() == "None" or line.get_linewidth() == 0:
             found["markers"].append(points)
         else:
             if transform is not ax.transData:  # An `axline`, from one edge to the other.

@@ -87,7 +87,8 @@ class Verdict:
         elif self.model and not equal(drawn, self.model()):
             failure = NotYet(
                 "Your result is right for the course's table, but not for other rows of it.",
-                otherwise="Is every number in it computed from the argument?",
+                otherwise="Is every number in it computed from the argument? If so, a step differs "
+                "from the prompt's in a way that the whole table hides: which one?",
             )
         else:
             return replace(self, state="right", score=self.points, message=because)

@@ -31,7 +31,9 @@ IV = Routine(
     *("linearmodels.iv.*", "linearmodels.system.*", "statsmodels.sandbox.regression.gmm.*"),
 )
 COPIES = 12  # Of each score, so that a whole number of them can be treated.
-KINK = 6  # The change in the outcome's slope at the cutoff, per bandwidth.
+# The change in the outcome's slope at the cutoff, per bandwidth. Per unit of x it must not come to
+# 1, which unrelated slips give too.
+KINK = 7.8
 
 
 @dataclass(frozen=True)

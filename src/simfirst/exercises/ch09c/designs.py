@@ -56,7 +56,7 @@ class Design:
     def background(self) -> Array:
         """Straight on each side within the bandwidth, and bending away outside it."""
         u = self.u
-        return 20 + 2 * u + 6 * u.clip(0) + 9 * np.sign(u) * np.maximum(np.abs(u) - 1, 0)
+        return 20 + 2 * u + 7.8 * u.clip(0) + 9 * np.sign(u) * np.maximum(np.abs(u) - 1, 0)
 
     def columns(self, degree: int = 1) -> list[Array]:
         return [side * self.u**power for side in (self.above, 1) for power in range(degree + 1)]
