@@ -801,6 +801,11 @@ def colleges_on_complete_rows(card):
     return colleges(card.dropna())
 
 
+@wrong("two_colleges", "off by one", score=0, mistake="one-degree-off")
+def colleges_with_a_dummy_for_every_region(card):
+    return colleges(card, regions=pd.get_dummies(card["region_1966"], dtype=float))
+
+
 @wrong("two_colleges", "is a category", score=0, mistake="region-as-number")
 def colleges_with_region_as_a_number(card):
     return colleges(card, regions=card["region_1966"])
