@@ -1037,7 +1037,7 @@ def pricing(train, n_steps=60, loss=F.mse_loss, zero=True, activation=F.relu, st
     start = nn.init.kaiming_uniform_
     model = Net([known.shape[1], 16, 1], activation=activation, start=lambda w: start(w, 5**0.5))
     descend(model, tensor(scale(known)), y - y.mean(), loss, n_steps, 0.02, zero)
-    return known.columns, scale, lambda X: (model(tensor(X)).squeeze() + y.mean()).exp()
+    return known.columns, scale, lambda X: (model(tensor(X)).reshape(-1) + y.mean()).exp()
 
 
 def predictor(train, **options):
@@ -1076,6 +1076,12 @@ def prices_in_minibatches_from_ordinal_codes(train):
 @right("fit_prices")
 def prices_from_one_hot_grades(train):
     return predictor(train, n_steps=300)
+
+
+@wrong("fit_prices", "bare `squeeze()`", score=2.5, mistake="squeezed")
+def prices_squeezed(train):
+    predict = predictor(train, n_steps=300)
+    return lambda table: predict(table).squeeze()
 
 
 @wrong("fit_prices", "calls no `nn.Module`", score=0, mistake="no-network")

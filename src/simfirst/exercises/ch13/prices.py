@@ -194,4 +194,11 @@ def check_fit_prices(answer: Answer, rng: Generator) -> Steps:
                 "the outcome? Are the grades in order, or one-hot? Has the loss levelled off?",
                 by_chance=True,
             ).weigh(_mistakes(trained, jeweller, predicted, prices), bool)
+    if np.ndim(jeweller.ask(stock[:1])["result"]) == 0:
+        raise NotYet(
+            "For a table of one diamond, `predict` returns a single number, and not an array of "
+            "shape `(1,)`. Do you call a bare `squeeze()`, which drops every axis of length 1?",
+            name="squeezed",
+            credit=1,
+        )
     yield Earned(1.5, scores)
