@@ -877,7 +877,7 @@ def copy_evaluating_once(model, k):
     return nn.Sequential(body_of(model).eval(), new_layer(model, k))
 
 
-@wrong("frozen_copy", "dropout too", 2)
+@wrong("frozen_copy", "Dropout needs it too", 2, mistake="dropout-on")
 def copy_with_dropout_on(model, k):
     network = Pinned(body_of(model), new_layer(model, k))
     network.kinds = nn.BatchNorm2d

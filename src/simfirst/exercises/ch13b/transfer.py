@@ -17,6 +17,11 @@ from simfirst.checks import (
 )
 from simfirst.exercises.ch13b import chapter, probes
 
+DROPOUT_ON = (
+    "Your body stays as it is until it holds dropout. Do you put only batch normalisation back in "
+    "evaluation mode? Dropout needs it too."
+)
+
 
 def _learning_mistakes(shapes: list[tuple[int, ...]], n_old: int, k: int) -> Iterator[Mistake]:
     """A mistake's value says whether it fits."""
@@ -89,5 +94,5 @@ def check_frozen_copy(answer: Answer, rng: Generator) -> Steps:
                     raise NotYet(
                         "Your body does not give the features that it gives in evaluation mode.",
                         otherwise="Is every layer of the body in evaluation mode, dropout too?",
-                    )
+                    ).weigh([Mistake("dropout" in design, DROPOUT_ON, name="dropout-on")], bool)
     yield Earned(1, "The body stays in evaluation mode, even while the new layer trains.")
