@@ -647,9 +647,20 @@ def calibration_on_the_current_axes(mroz):
 @right("plot_calibration")
 def calibration_by_scikit_learn(mroz):
     X, y = mroz.drop(columns=["in_labor_force", "hours", "wage"]), mroz["in_labor_force"]
-    model, folds = LogisticRegression(C=1e12, max_iter=10_000), PredefinedSplit(mroz.index % 5)
+    model, folds = (
+        LogisticRegression(C=1e12, max_iter=10_000),
+        PredefinedSplit(np.arange(len(y)) % 5),
+    )
     p = cross_val_predict(model, X, y, cv=folds, method="predict_proba")[:, 1]
     return CalibrationDisplay.from_predictions(y, p, n_bins=5).figure_
+
+
+@wrong("plot_calibration", "old labels", score=2, mistake="needs-default-index")
+def calibration_with_folds_from_labels(mroz):
+    X, y = mroz.iloc[:, 3:], mroz["in_labor_force"]
+    model = LogisticRegression(C=1e12, solver="newton-cholesky", tol=1e-7)
+    p = cross_val_predict(model, X, y, cv=PredefinedSplit(mroz.index % 5), method="predict_proba")
+    return curve(mroz, p[:, 1])
 
 
 @wrong("plot_calibration", score=0, mistake="leakage")

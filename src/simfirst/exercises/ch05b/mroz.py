@@ -174,6 +174,14 @@ def check_plot_calibration(answer: Answer, rng: Generator) -> Steps:
         _expect_points(answer, few)
     with case("For all the women"):
         plot = _expect_points(answer, mroz)
+    with diagnosed(
+        "Your points are right only if the table's index runs 0, 1, 2. A part of a table keeps "
+        "its old labels: go by the rows' positions.",
+        name="needs-default-index",
+        when=lambda _: True,  # The same rows have passed, with the default index.
+        credit=2,
+    ):
+        _expect_points(answer, few.set_axis(np.sort(rng.choice(len(mroz), len(few), False))))
     yield Earned(2.5, "Your points come from out-of-fold probabilities, with no leakage.")
 
     lines = [line for line in (*plot.lines, *plot.ranges.reshape(-1, 2, 2)) if len(line) > 1]
