@@ -20,6 +20,7 @@ from simfirst.checks.worlds import World
 # Watching slows a Python loop several times over, so a check makes its small calls first.
 WATCHED_CALLS = 3
 REMEMBERED_CALLS = 50
+FIRST_CALLS = 3
 
 
 class Void(Exception):
@@ -46,6 +47,7 @@ class Answer:
         self.rng = world.generator("check")
         self.changed_argument: str | None = None
         self.has_raised = False
+        self.first_calls: list[tuple[Any, ...]] = []
         self._host, self._parameters, self._banned = host, found.parameters, banned
         self._own_rng = world.generator("answer")
         self._to_watch = WATCHED_CALLS if banned else 0
@@ -106,6 +108,11 @@ class Answer:
             raise NotYet(text, cause=Cause.FORM)
         return letter
 
+    def parameter(self, at: int) -> str:
+        """The name that the answer gives to the argument at this place."""
+        names = self._parameters[: at + 1]
+        return names[-1] if names else "args"
+
     def failing_arguments(self, failure: NotYet) -> tuple[Any, ...]:
         """Those of the call that `failure` is about, or none if that is not known."""
         is_judged = functools.partial(_is_same, judged=failure.result)
@@ -155,9 +162,9 @@ class Answer:
             )
         if is_answer := target == self.function:
             self._calls.extend(zip(calls, outcome.results))
+            self.first_calls += calls[: FIRST_CALLS - len(self.first_calls)]
             if outcome.changed:
-                names = self._parameters[: outcome.changed[0] + 1]
-                self.changed_argument = names[-1] if names else "args"
+                self.changed_argument = self.parameter(outcome.changed[0])
         else:
             self._calls.clear()
         if stopped := self._stopped:

@@ -77,16 +77,19 @@ class Chapter:
             self._package = ""
         return self._exercises
 
-    def exercise(self, points: float, banned: Sequence[Routine] = ()) -> Callable[[Check], Check]:
+    def exercise(
+        self, points: float, banned: Sequence[Routine] = (), integers: Sequence[int] = ()
+    ) -> Callable[[Check], Check]:
         """Register `check_<name>` as the check of the function `<name>`.
 
         `points` is what its parts add up to. `banned` holds the routines that would do the step
-        which the exercise is about.
+        which the exercise is about. `integers` holds the places, from 0, of the arguments that are
+        arrays of data which may hold integers.
         """
 
         def register(steps: Check) -> Check:
             name = steps.__name__.removeprefix("check_")
-            self._exercises[name] = Exercise(name, points, banned, steps)
+            self._exercises[name] = Exercise(name, points, banned, steps, integers)
             return steps
 
         return register

@@ -12,6 +12,7 @@ from simfirst.checks.banned import Routine
 from simfirst.checks.edits import unedited
 from simfirst.checks.failure import FITS_IN_PART, Cause, Mistake, NotYet, on_trial
 from simfirst.checks.host import Found, Host
+from simfirst.checks.integers import expect_same_for_integers
 from simfirst.checks.near_miss import near_miss
 from simfirst.checks.plain import Handle
 from simfirst.checks.values import describe
@@ -68,6 +69,7 @@ class Exercise:
     points: float
     banned: Sequence[Routine]
     steps: Check
+    integers: Sequence[int] = ()
 
     def judge(
         self, host: Host, seed: int = HOME_SEED, others: Sequence[str] = (), search: float = 0
@@ -121,6 +123,8 @@ class Exercise:
                 else:
                     earned = (*verdict.earned, step.what)
                     verdict = replace(verdict, score=verdict.score + step.points, earned=earned)
+            if self.integers and not answer.changed_argument:
+                expect_same_for_integers(answer, self.integers)
         except NotYet as failure:
             attempt = _Attempt(world, answer, verdict, failure)
             for suspect in failure.suspects:

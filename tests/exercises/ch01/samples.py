@@ -439,7 +439,7 @@ def slopes_that_are_correlations(x, y):
     return [np.corrcoef(a, b)[0, 1] for a, b in zip(x, y)]
 
 
-@wrong("slopes", "changes its argument `x`", score=2.5, mistake="fails-on-integers")
+@wrong("slopes", "changes its argument `x`", score=2.5, mistake="changes-argument")
 def slopes_centred_in_place(x, y):
     x -= x.mean(axis=1, keepdims=True)
     return (x * y).sum(axis=1) / (x**2).sum(axis=1)
@@ -495,7 +495,7 @@ def slopes_from_the_second_coefficient(x, y):
     return [np.polyfit(across, up, 1)[1] for across, up in zip(x, y)]
 
 
-@wrong("slopes", score=2.5, mistake="fails-on-integers")
+@wrong("slopes", score=2.5, mistake="integer-arrays")
 def slopes_stored_like_x(x, y):
     result = np.zeros_like(x[:, 0])
     for row in range(len(x)):

@@ -201,7 +201,7 @@ def ridge_column_by_column(X, y, lam):
     return with_intercept(X, y, centred.T @ y / (np.sum(centred**2, axis=0) + lam))
 
 
-@wrong("ridge", score=2, mistake="integer-arrays")
+@wrong("ridge", score=2.5, mistake="integer-arrays")
 def ridge_centred_in_a_copy(X, y, lam):
     centred = X.copy()
     centred -= X.mean(axis=0)
@@ -486,6 +486,12 @@ def standardised_by_a_scaler(fit, X, y, lam):
 def standardised_without_centring(fit, X, y, lam):
     a, b = fit(X / X.std(axis=0), y, lam)
     return a, b / X.std(axis=0)
+
+
+@wrong("fit_standardised", "that `fit` returns", score=1.5, mistake="intercept-ignored")
+def standardised_with_the_mean_as_intercept(fit, X, y, lam):
+    b = fit(stats.zscore(X), y, lam)[1] / X.std(axis=0)
+    return y.mean() - X.mean(axis=0) @ b, b
 
 
 @wrong("fit_standardised", "Convert them back", score=0.5, mistake="not-converted")

@@ -125,7 +125,7 @@ def ipw_picked_by_d(y, d, p):
     return gap(y, d, 1 / np.array([1 - p, p])[d, np.arange(len(d))])
 
 
-@wrong("ipw", "decimals", 1, mistake="integer-arrays")
+@wrong("ipw", "decimals", 1.5, mistake="integer-arrays")
 def ipw_weights_like_y(y, d, p):
     w = np.zeros_like(y)
     w[:] = inverse(d, p)
@@ -326,7 +326,7 @@ def aipw_with_tilde(y, d, p, m0, m1):
     return np.mean(m1 - m0 + d * (y - m1) / p - ~d * (y - m0) / (1 - p))
 
 
-@wrong("aipw", "decimals", 2, mistake="integer-arrays")
+@wrong("aipw", "decimals", 2.5, mistake="integer-arrays")
 def aipw_terms_like_y(y, d, p, m0, m1):
     return np.mean(m1 - m0) + weighted_residuals(y, d, p, m0, m1).astype(y.dtype).mean()
 

@@ -210,7 +210,7 @@ def standardise_with_two_ddofs(X_train, X_test):
     return scaled(X_train, X_train, 1), scaled(X_test, X_train)
 
 
-@wrong("standardise", score=1.5, mistake="integer-input")
+@wrong("standardise", score=1.5, mistake="integer-arrays")
 def standardise_into_copies(X_train, X_test):
     train, test = X_train.copy(), X_test.copy()
     for j, column in enumerate(X_train.T):

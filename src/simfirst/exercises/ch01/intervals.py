@@ -113,7 +113,7 @@ def _expect_misses(
             )
 
 
-@chapter.exercise(points=3, banned=FINISHED_INTERVALS)
+@chapter.exercise(points=3, banned=FINISHED_INTERVALS, integers=[0])
 def check_interval_misses(answer: Answer, rng: Generator) -> Steps:
     # A few plain misses first. A multiplier that is only a little off takes many rows to show.
     plain = np.repeat([-1.2, 0.1, 1.2], [rng.integers(3, 5), rng.integers(3, 5), 2])

@@ -120,7 +120,7 @@ def _expect_slopes(answer: Answer, x: Array, y: Array) -> None:
         )
 
 
-@chapter.exercise(points=3, banned=REGRESSIONS)
+@chapter.exercise(points=3, banned=REGRESSIONS, integers=[0, 1])
 def check_slopes(answer: Answer, rng: Generator) -> Steps:
     x, y = _lines(rng, 3, 5)
     with diagnosed(
@@ -133,13 +133,4 @@ def check_slopes(answer: Answer, rng: Generator) -> Steps:
     # The square case catches a mean that broadcasts along the wrong axis without an error.
     for n_sims, n in [(6, 6), (1, 5), (9, 3), (5, 2), (12, 60)]:
         _expect_slopes(answer, *_lines(rng, n_sims, n))
-    yield Earned(2.5, "You find the least-squares slope of every row.")
-    x, y = (np.round(10 * values) for values in _lines(rng, 3, 4))
-    with diagnosed(
-        "Your code is right for these numbers as floats, but not as integers. Do you store "
-        "decimals in an array made like `x`, which then holds integers too?",
-        name="fails-on-integers",
-        when=lambda _: passes(_expect_slopes, answer, x, y),
-    ):
-        _expect_slopes(answer, x.astype(int), y.astype(int))
-    yield Earned(0.5, "It works on arrays of integers too.")
+    yield Earned(3, "You find the least-squares slope of every row.")

@@ -54,7 +54,7 @@ def _loss_mistakes(b: Array, X: Array, misses: Array, truth: float) -> Iterator[
         yield Mistake(miss**2 / n, one, name="one-row-only")
 
 
-@chapter.exercise(points=2)
+@chapter.exercise(points=2, integers=[0, 1, 2])
 def check_loss(answer: Answer, rng: Generator) -> Steps:
     for X, _ in regressions(rng):
         n, k = X.shape

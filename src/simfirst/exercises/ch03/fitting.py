@@ -165,7 +165,7 @@ def _slope_mistakes(
         )
 
 
-@chapter.exercise(points=2, banned=REGRESSIONS)
+@chapter.exercise(points=2, banned=REGRESSIONS, integers=[0, 1, 2])
 def check_partial_out(answer: Answer, rng: Generator) -> Steps:
     slopes = []
     for n, k in [*SIZES, (12, 1)]:

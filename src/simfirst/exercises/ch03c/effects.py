@@ -158,7 +158,7 @@ def _works_with_booleans(trial: Callable[[Array], None], d: Array, _: NotYet) ->
     return passes(trial, d == 1)
 
 
-@chapter.exercise(points=2)
+@chapter.exercise(points=2, integers=[0, 2])
 def check_adjusted_effect(answer: Answer, rng: Generator) -> Steps:
     for n_treated, n_control, k, kind in [(5, 8, 2, int), (12, 7, 1, bool), (40, 40, 4, int)]:
         d = _lottery(rng, n_treated, n_control, kind)

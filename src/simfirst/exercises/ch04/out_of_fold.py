@@ -277,7 +277,7 @@ def _expect_screened(answer: Answer, X: Array, y: Array, m: int, folds: Folds) -
         )
 
 
-@chapter.exercise(points=3, banned=[MODEL_SELECTION, FEATURE_SELECTION])
+@chapter.exercise(points=3, banned=[MODEL_SELECTION, FEATURE_SELECTION], integers=[0, 1])
 def check_screened_predict(answer: Answer, rng: Generator) -> Steps:
     _expect_no_leak(answer, rng)
     for sizes, p, m in [([10] * 4, 30, 4), ([12, 9, 10], 60, 1), ([15, 14], 3, 3), ([9] * 5, 9, 6)]:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from sklearn.linear_model import Lasso, LinearRegression, Ridge
@@ -19,9 +19,7 @@ from simfirst.checks import (
     as_parts,
     case,
     curves,
-    diagnosed,
     expect_close,
-    passes,
 )
 from simfirst.exercises.ch05.worlds import World
 
@@ -122,16 +120,6 @@ class Method:
                 atol=TOLERANCE * (1 + np.abs(world.X.mean(axis=0)).sum()),
             )
         return b
-
-    def expect_with_integers(self, answer: Answer, world: World) -> None:
-        floats = replace(world, X=world.X.astype(float), y=world.y.astype(float))
-        with diagnosed(
-            "Your code works on floats, but not on the same data as integers. Do you store "
-            "decimals in a copy of an argument, or in an array made by `zeros_like`?",
-            name="integer-arrays",
-            when=lambda _: passes(self.expect_solution, answer, floats),
-        ):
-            self.expect_solution(answer, world)
 
 
 def _ridge_slips(world: World, seen: Array) -> Iterator[Mistake]:

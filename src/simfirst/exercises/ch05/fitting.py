@@ -24,7 +24,6 @@ from simfirst.exercises.ch05 import chapter
 from simfirst.exercises.ch05.diagnosis import LASSO, RIDGE
 from simfirst.exercises.ch05.worlds import (
     World,
-    counts,
     outcome,
     planted_lasso,
     price,
@@ -88,7 +87,7 @@ def _loss_mistakes(
     yield Mistake(fit + lam * len(b), counted, name="slopes-counted")
 
 
-@chapter.exercise(points=2)
+@chapter.exercise(points=2, integers=[2, 3])
 def check_lasso_loss(answer: Answer, rng: Generator) -> Steps:
     for n, p, lam in [(7, 3, price(rng, 0.2, 0.8)), (30, 5, price(rng, 2, 4)), (12, 1, 0.0)]:
         X, a = raw(rng, n, p, 0.4).round(1), signed(rng, 2, 4, 1).item()
@@ -112,7 +111,7 @@ def _ridge_world(X: Array, y: Array, lam: float) -> World:
     return World(X, y, lam, model.intercept_, model.coef_)
 
 
-@chapter.exercise(points=3, banned=[PENALISED])
+@chapter.exercise(points=3, banned=[PENALISED], integers=[0, 1])
 def check_ridge(answer: Answer, rng: Generator) -> Steps:
     def expect(X: Array, lam: float, question: str = "") -> None:
         RIDGE.expect_solution(answer, _ridge_world(X, outcome(rng, X), lam), question)
@@ -130,11 +129,7 @@ def check_ridge(answer: Answer, rng: Generator) -> Steps:
     expect(raw(rng, 20, 3, 0.5), price(rng, 500, 900))
     wide = "Does any step of yours need more rows than columns?"
     expect(rng.normal(0.7, 1.5, size=(6, 10)), price(rng, 2.5, 4), wide)
-    X = counts(rng)
-    RIDGE.expect_with_integers(
-        answer, _ridge_world(X, outcome(rng, X).astype(int), price(rng, 5, 9))
-    )
-    yield Earned(1, "It copes with no penalty, a huge one, more columns than rows, and integers.")
+    yield Earned(1, "It copes with no penalty, a huge one, and more columns than rows.")
 
 
 def _slope_mistakes(x: Array, y: Array, lam: float, b: float, seen: float) -> Iterator[Mistake]:
@@ -213,7 +208,7 @@ def _expect_slope(answer: Answer, x: Array, y: Array, lam: float, b: float) -> N
             )
 
 
-@chapter.exercise(points=2, banned=[PENALISED])
+@chapter.exercise(points=2, banned=[PENALISED], integers=[0, 1])
 def check_lasso_slope(answer: Answer, rng: Generator) -> Steps:
     up, down = rng.uniform(1, 2, size=2) * [1, -1]
     cases = [(up, 1.7), (down, 0.5), (0, 2.2), (0, 0.6), (down / 20, 2.5), (up / 20, 0.4)]
@@ -240,7 +235,7 @@ def _late_entrant(rng: Generator) -> World:
     return planted_lasso(rng, X, lam, np.array([lam - 0.6 * second, second]))
 
 
-@chapter.exercise(points=4, banned=[PENALISED])
+@chapter.exercise(points=4, banned=[PENALISED], integers=[0, 1])
 def check_lasso(answer: Answer, rng: Generator) -> Steps:
     solved: list[tuple[World, Array]] = []
 
@@ -271,8 +266,7 @@ def check_lasso(answer: Answer, rng: Generator) -> Steps:
     empty = _lasso_world(rng, raw(rng, 12, 3, 0.4), [0, 0, 0])
     for lam in (empty.lam, 50.0):
         expect(replace(empty, lam=lam), "What do you do when no slope survives?")
-    LASSO.expect_with_integers(answer, _lasso_world(rng, counts(rng), [1, -1]))
-    yield Earned(0.75, "It copes with no penalty, a huge one, and integers.")
+    yield Earned(0.75, "It copes with no penalty, and with a huge one.")
 
     for world, b in solved:
         if (leftovers := b[world.b == 0]).any():

@@ -30,7 +30,7 @@ from simfirst.exercises.ch05.diagnosis import as_line
 from simfirst.exercises.ch05.worlds import World, counts, price, raw, signed
 
 
-def _scaled_line(answer: Answer, world: World) -> tuple[float, Array]:
+def _scaled_line(answer: Answer, world: World, lift: float = 0) -> tuple[float, Array]:
     def fit(X: Array, y: Array, lam: float) -> tuple[float, Array]:
         """Minds the scale of a column and not its origin, as ridge and the lasso do."""
         X, y = np.asarray(X), np.asarray(y)
@@ -39,7 +39,7 @@ def _scaled_line(answer: Answer, world: World) -> tuple[float, Array]:
             raise NotYet(f"{text}you rescale `y`? Give it as it is.", name="outcome-scaled")
         centres, variances = X.mean(axis=0), X.var(axis=0)
         b = np.linalg.lstsq(X - centres, y)[0] * variances / (variances + lam)
-        return float(y.mean() - centres @ b), b
+        return float(y.mean() - centres @ b + lift), b
 
     return as_line(answer(fit, world.X, world.y, world.lam), len(world.b))
 
@@ -114,6 +114,17 @@ def check_fit_standardised(answer: Answer, rng: Generator) -> Steps:
             "For `a`",
             mistakes=_intercept_mistakes(world),
             otherwise="Does `a + X @ b` equal the predictions from the standardised columns?",
+            atol=1e-6,
+        )
+    lift = signed(rng, 1, 2, 1).item()
+    ignored = "You take the mean of `y` for the fit's intercept. Use the one that `fit` returns."
+    with case("With a `fit` whose line does not pass through the means", credit=0.5):
+        expect_close(
+            _scaled_line(answer, world, lift)[0],
+            world.a + lift,
+            "For `a`",
+            mistakes=[Mistake(world.a, ignored, name="intercept-ignored")],
+            otherwise="Do you start from the intercept that `fit` returns?",
             atol=1e-6,
         )
     yield Earned(1, "With your intercept they make the same predictions.")
@@ -273,7 +284,7 @@ def _expect_limit_included(answer: Answer, rng: Generator) -> None:
             raise NotYet(f"You choose {chosen:g}; expected 2.")
 
 
-@chapter.exercise(points=3, banned=[MODEL_SELECTION])
+@chapter.exercise(points=3, banned=[MODEL_SELECTION], integers=[1, 2])
 def check_choose_lam(answer: Answer, rng: Generator) -> Steps:
     def choose(world: _RiggedFit, lams: Array) -> tuple[object, ...]:
         return as_parts(answer(world.fit, world.X, world.y, lams, world.folds), "errors", "lam")

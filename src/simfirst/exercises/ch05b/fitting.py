@@ -61,7 +61,7 @@ def _likelihood_mistakes(b: Array, X: Array, y: Array) -> Iterator[Mistake]:
     yield Mistake(Logit(y, X).loglike(np.append(0, b[1:])), bare, name="no-intercept")
 
 
-@chapter.exercise(points=2, banned=[LOGITS])
+@chapter.exercise(points=2, banned=[LOGITS], integers=[1])
 def check_log_likelihood(answer: Answer, rng: Generator) -> Steps:
     def trial(kind: type) -> None:
         expect_close(

@@ -38,17 +38,3 @@ def expect_either_coding(trial: Callable[[Array], object], d: Array) -> None:
         case("With `d` as booleans"),
     ):
         trial(d == 1)
-
-
-def expect_integers_too(trial: Callable[..., object], *integers: Array) -> None:
-    """Run `trial` on arrays of integers. After a failure, the same values as floats tell why."""
-    cut = (
-        "Your function is right for floats, but not for the same values as integers. Do you store "
-        "decimals in a copy of an argument, or in an array made like one?"
-    )
-    floats = [array.astype(float) for array in integers]
-    with (
-        diagnosed(cut, name="integer-arrays", when=lambda _: passes(trial, *floats)),
-        case("With integers"),
-    ):
-        trial(*integers)

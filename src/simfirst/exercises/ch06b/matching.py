@@ -28,7 +28,6 @@ from simfirst.exercises.ch06b import chapter
 from simfirst.exercises.ch06b.arms import (
     draw_arms,
     expect_either_coding,
-    expect_integers_too,
     sizes,
 )
 
@@ -97,7 +96,9 @@ def _matching_mistakes(y: Array, treated: Array, X: Array, k: int) -> Iterator[M
     yield Mistake(k * att(Z) - (k - 1) * y[treated].mean(), total, name="matches-summed")
 
 
-@chapter.exercise(points=3, banned=[Routine("`sklearn.neighbors`", "sklearn.neighbors.*")])
+@chapter.exercise(
+    points=3, banned=[Routine("`sklearn.neighbors`", "sklearn.neighbors.*")], integers=[0, 2]
+)
 def check_matched_effect(answer: Answer, rng: Generator) -> Steps:
     def trial(k: int, y: Array, X: Array, d: Array) -> None:
         expect_close(
@@ -129,11 +130,9 @@ def check_matched_effect(answer: Answer, rng: Generator) -> Steps:
             trial(k, y, X, d)
     yield Earned(1, "With several covariates, your matches do not depend on their units.")
 
-    y, X, d = world(15, 25, 2)
-    expect_integers_too(partial(trial, 3, d=d), (10 * y).astype(int), (1e4 * X).astype(int))
     with case("With as many matches as there are untreated rows"):
         trial(5, *world(3, 5, 2))
-    yield Earned(0.5, "It is right for integers, and for the largest `k`.")
+    yield Earned(0.5, "It is right for the largest `k`.")
 
 
 def _tilted(rng: Generator, n_treated: int, n_untreated: int, k: int) -> tuple[Array, ...]:
@@ -206,7 +205,8 @@ def check_balancing_weights(answer: Answer, rng: Generator) -> Steps:
     copies = 2 ** untreated.sum(axis=1)
     rows = np.vstack([untreated, np.repeat(untreated, copies, axis=0)])
     arms = np.repeat([0, 1], [7, copies.sum()])
-    expect_integers_too(partial(trial, copies / copies.sum(), d=arms), rows)
+    with case("With integers in `X`", otherwise="Do you store decimals in a copy of it?"):
+        trial(copies / copies.sum(), rows, arms)
     units = (
         "Your weights are right for columns of a size near 1, but not for the same columns in "
         "other units. Do you first subtract the treated's means, and divide each column by its "

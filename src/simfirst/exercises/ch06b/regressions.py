@@ -24,7 +24,6 @@ from simfirst.exercises.ch06b import chapter
 from simfirst.exercises.ch06b.arms import (
     draw_arms,
     expect_either_coding,
-    expect_integers_too,
     sizes,
 )
 
@@ -72,7 +71,7 @@ def _prediction_mistakes(y: Array, d: Array, X: Array, truth: Array) -> Iterator
         yield Mistake(slopes @ X[:, 1:].T, origin, name="no-constant")
 
 
-@chapter.exercise(points=2)
+@chapter.exercise(points=2, integers=[0, 2])
 def check_predicted_outcomes(answer: Answer, rng: Generator) -> Steps:
     def trial(truth: Array, y: Array, X: Array, d: Array) -> None:
         short = "You predict each arm's own rows only. Give each model all the rows of `X`."
@@ -97,15 +96,7 @@ def check_predicted_outcomes(answer: Answer, rng: Generator) -> Steps:
         y, X, truth = _lines(rng, d, k)
         with case(f"{sizes(d)}, and {k} column(s)"):
             trial(truth, y, X, d)
-    yield Earned(1.5, "Each arm's own regression predicts every row.")
-
-    # Every row comes twice, with outcomes half a unit below and above its line.
-    d = np.tile(np.repeat([1, 0], [4, 5]), 2)
-    X = np.tile(np.vander(rng.permutation(9), 2, increasing=True), (2, 1))
-    lines = rng.integers(1, 9, (2, 2)) @ X.T
-    y = np.choose(d, lines) + np.repeat([0, 1], 9)
-    expect_integers_too(partial(trial, lines + 0.5, d=d), y, X)
-    yield Earned(0.5, "Your predictions keep their decimals when the data are integers.")
+    yield Earned(2, "Each arm's own regression predicts every row.")
 
 
 def _range_mistakes(y: Array, d: Array, X: Array, r2: Array, bias: float) -> Iterator[Mistake]:
@@ -147,7 +138,7 @@ def _range_mistakes(y: Array, d: Array, X: Array, r2: Array, bias: float) -> Ite
     yield Mistake(around(bias * np.sqrt(_fit(d, X).ssr / (misses @ misses))), logit, name="logit")
 
 
-@chapter.exercise(points=2)
+@chapter.exercise(points=2, integers=[0, 2])
 def check_effect_range(answer: Answer, rng: Generator) -> Steps:
     def trial(unseen: Array, y: Array, X: Array, d: Array) -> None:
         """One end of the range is the coefficient of a regression that does see the confounder."""
@@ -177,10 +168,9 @@ def check_effect_range(answer: Answer, rng: Generator) -> Steps:
             trial(unseen, y, X, d)
     yield Earned(1.5, "Your range ends where a regression that saw the confounder would.")
 
-    unseen, y, X, d = world(9, 14, 3, 2)
-    expect_integers_too(partial(trial, unseen, d=d), (10 * y).astype(int), X.round().astype(int))
+    _, y, X, d = world(9, 14, 3, 2)
     for r2 in [(0.0, 0.5), (0.5, 0.0)]:
         with case(f"With shares of {r2[0]} and {r2[1]}", otherwise="Is that a confounder at all?"):
             ends = answer.numbers(y, d, X, *r2, names=("low", "high"))
             expect_close(ends, [_fit(y, X, d).params[-1]] * 2)
-    yield Earned(0.5, "It is right for integers, and for a variable that is no confounder.")
+    yield Earned(0.5, "It is right for a variable that is no confounder.")

@@ -24,7 +24,6 @@ from simfirst.exercises.ch06b import chapter
 from simfirst.exercises.ch06b.arms import (
     draw_arms,
     expect_either_coding,
-    expect_integers_too,
     sizes,
 )
 
@@ -128,7 +127,7 @@ def _ipw_mistakes(y: Array, rows: Rows) -> Iterator[Mistake]:
     yield from _limited(rows, lambda chance, kept: _slope(y, d, kept / chance))
 
 
-@chapter.exercise(points=2)
+@chapter.exercise(points=2, integers=[0])
 def check_ipw(answer: Answer, rng: Generator) -> Steps:
     def trial(rows: Rows, y: Array, d: Array, rtol: float = 1e-6) -> None:
         expect_close(
@@ -147,14 +146,11 @@ def check_ipw(answer: Answer, rng: Generator) -> Steps:
             trial(rows, 2 - rows.lift, rows.d)  # A negative effect.
     yield Earned(1, "Your estimate is the difference between the arms' weighted means.")
 
-    rows = _rows(rng, 8, 13)
-    for y in (rng.integers(-20, 90, 21), rng.permutation(np.arange(21) % 2)):
-        expect_integers_too(partial(trial, rows, d=rows.d), y)
     for least, rtol in EXTREMES:
         rows = _extreme_rows(rng, least)
         with case(f"With propensities within {least:g} of 0 and of 1"):
             trial(rows, rows.lift, rows.d, rtol)
-    yield Earned(1, "It is right for integer outcomes, and for propensities near 0 and 1.")
+    yield Earned(1, "It is right for propensities near 0 and 1.")
 
 
 @dataclass(frozen=True)
@@ -232,7 +228,7 @@ def _aipw_mistakes(world: Planted) -> Iterator[Mistake]:
     yield from _limited(rows, lambda used, kept: np.mean((effects + fixes * chance / used)[kept]))
 
 
-@chapter.exercise(points=3)
+@chapter.exercise(points=3, integers=[0, 3, 4])
 def check_aipw(answer: Answer, rng: Generator) -> Steps:
     def trial(world: Planted, d: Array, *y_and_models: Array, rtol: float = 1e-6) -> None:
         y, m0, m1 = y_and_models or (world.y, *world.predictions)
@@ -253,13 +249,6 @@ def check_aipw(answer: Answer, rng: Generator) -> Steps:
             trial(world, world.rows.d)
     yield Earned(2, "Your estimate corrects both predictions by their weighted residuals.")
 
-    rows = _rows(rng, 8, 13)
-    rows = replace(rows, lift=rng.integers(-5, 6, 21) / rows.chance)  # Whole residuals.
-    world = Planted(rows, rng.integers(0, 30, 21), rng.integers(-2, 9, 21))
-    whole = [m.round().astype(int) for m in world.predictions]
-    expect_integers_too(partial(trial, world, rows.d), world.y, *whole)
-    world = replace(_planted(rng, _rows(rng, 8, 13)), y=rng.integers(0, 2, 21))
-    expect_integers_too(lambda y: trial(world, world.rows.d, y, *world.predictions), world.y)
     for least, rtol in EXTREMES:
         world = _planted(rng, _extreme_rows(rng, least))
         with case(f"With propensities within {least:g} of 0 and of 1"):
@@ -267,4 +256,4 @@ def check_aipw(answer: Answer, rng: Generator) -> Steps:
     with case("With large residuals in unlikely rows"):
         rows = _extreme_rows(rng, 0.004)
         trial(_planted(rng, replace(rows, lift=rows.lift / rows.chance)), rows.d)
-    yield Earned(1, "It is right for integer outcomes, and for propensities near 0 and 1.")
+    yield Earned(1, "It is right for propensities near 0 and 1.")

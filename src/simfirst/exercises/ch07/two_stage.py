@@ -213,7 +213,7 @@ def _expect_estimate(answer: Answer, sample: Sample) -> tuple[Sample, Any, Any]:
     return sample, fit, se
 
 
-@chapter.exercise(points=5, banned=[IV])
+@chapter.exercise(points=5, banned=[IV], integers=[0, 1, 2, 3])
 def check_tsls(answer: Answer, rng: Generator) -> Steps:
     with illustrated_by(lambda: _bias(_in_many_worlds(answer, rng, N_SHOWN))):
         seen = [_expect_estimate(answer, small_sample(rng, *size)) for size in ONE_INSTRUMENT]

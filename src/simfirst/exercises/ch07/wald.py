@@ -154,7 +154,7 @@ def _bias(answer: Answer, rng: Generator, n_worlds: int) -> None:
     expect_unbiased(estimates, effect, sd, "with a confounder", slack=0.1 * sd)
 
 
-@chapter.exercise(points=3, banned=[IV])
+@chapter.exercise(points=3, banned=[IV], integers=[0])
 def check_wald(answer: Answer, rng: Generator) -> Steps:
     expect = partial(_expect_wald, answer)
     with illustrated_by(partial(_bias, answer, rng, N_SHOWN)):

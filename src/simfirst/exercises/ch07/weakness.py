@@ -99,7 +99,7 @@ def _f_samples(rng: Generator) -> Iterator[Sample]:
     yield small_sample(rng, 40, 3, 2)._replace(Z=rng.normal(0.5, 1, size=(40, 3)))  # Useless.
 
 
-@chapter.exercise(points=2, banned=[IV, F_TEST])
+@chapter.exercise(points=2, banned=[IV, F_TEST], integers=[0, 1, 2])
 def check_first_stage_f(answer: Answer, rng: Generator) -> Steps:
     for sample in _f_samples(rng):
         f = _library_test(*sample[1:])[0]
@@ -210,7 +210,7 @@ def _size(answer: Answer, rng: Generator, n_worlds: int) -> None:
     )
 
 
-@chapter.exercise(points=3, banned=[IV, F_TEST])
+@chapter.exercise(points=3, banned=[IV, F_TEST], integers=[0, 1, 2, 3])
 def check_anderson_rubin(answer: Answer, rng: Generator) -> Steps:
     with illustrated_by(partial(_size, answer, rng, N_SHOWN)):
         for size, n_guesses in zip(CASES, [4, 3, 1, 5, 6]):

@@ -68,7 +68,7 @@ def _expect_effects(answer: Answer, t: Trial, flags: type = int) -> None:
             )
 
 
-@chapter.exercise(points=2)
+@chapter.exercise(points=2, integers=[0, 1])
 def check_true_effects(answer: Answer, rng: Generator) -> Steps:
     for counts, n in [((3, 6, 3), 40), ((19, 13, 9), 150), ((10, 20, 12, 9), 200)]:
         # Rows are left out, or the offered would have exactly the effect of everybody.

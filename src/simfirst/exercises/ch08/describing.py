@@ -93,7 +93,7 @@ def _unmixing_mistakes(t: Trial, truth: float) -> Iterator[Mistake]:
         yield Mistake(value, mixed, name="type-from-both-arms")
 
 
-@chapter.exercise(points=2)
+@chapter.exercise(points=2, integers=[0])
 def check_complier_mean(answer: Answer, rng: Generator) -> Steps:
     task = Task(
         "xdz",
@@ -155,7 +155,7 @@ def _outcome_mistakes(t: Trial, truth: Array, seen: Array) -> Iterator[Mistake]:
     yield Mistake(truth * share / [1 - t.d0.mean(), t.d1.mean()], cell, name="divided-by-take-up")
 
 
-@chapter.exercise(points=2)
+@chapter.exercise(points=2, integers=[0])
 def check_complier_outcomes(answer: Answer, rng: Generator) -> Steps:
     task = Task(
         "ydz",

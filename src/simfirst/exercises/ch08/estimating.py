@@ -158,7 +158,7 @@ def _coverage(results: list[Any], late: float) -> float:
     return float(np.mean(np.abs(estimates - late) <= 1.96 * ses))
 
 
-@chapter.exercise(points=4, banned=[IV])
+@chapter.exercise(points=4, banned=[IV], integers=[0])
 def check_complier_effect(answer: Answer, rng: Generator) -> Steps:
     question = "Do you compare the arms' mean outcomes, and divide by the share of compliers?"
     task = Task(
@@ -261,7 +261,7 @@ def _expect_strata(answer: Answer, task: Task, trial: Trial, rng: Generator) -> 
         expect_truth(answer, task, trial, rng)
 
 
-@chapter.exercise(points=3, banned=[IV])
+@chapter.exercise(points=3, banned=[IV], integers=[0])
 def check_stratified_late(answer: Answer, rng: Generator) -> Steps:
     question = "Do you compare the arms within each stratum? Does every complier count once?"
     task = Task("ydzw", ("result",), lambda t: t.late, _strata_mistakes, question, rival_effects)

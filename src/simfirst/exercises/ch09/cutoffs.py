@@ -300,11 +300,11 @@ def _steps(answer: Answer, rng: Generator, build: Builder, kind: str) -> Steps:
     yield Earned(0.5, "Rows on the cutoff and on the window's edges go where they should.")
 
 
-@chapter.exercise(points=2)
+@chapter.exercise(points=2, integers=[0])
 def check_rd_jump(answer: Answer, rng: Generator) -> Steps:
     yield from _steps(answer, rng, _sharp, "with a sloping outcome")
 
 
-@chapter.exercise(points=2, banned=[IV])
+@chapter.exercise(points=2, banned=[IV], integers=[0])
 def check_fuzzy_rd(answer: Answer, rng: Generator) -> Steps:
     yield from _steps(answer, rng, _fuzzy, "where the keen choose treatment")

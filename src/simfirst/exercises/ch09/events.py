@@ -198,7 +198,7 @@ def _expect_edge(answer: Answer, panel: Panel, lag: int) -> None:
         _expect_effect(answer, panel, lag)
 
 
-@chapter.exercise(points=3)
+@chapter.exercise(points=3, integers=[0])
 def check_event_study(answer: Answer, rng: Generator) -> Steps:
     panels = [_panel(rng, *design) for design in DESIGNS]
     with illustrated_by(partial(_bias, answer, rng, N_SHOWN)):

@@ -157,7 +157,7 @@ def _expect_panel(
         expect(y, d, unit, period)
 
 
-@chapter.exercise(points=3, banned=READY_MADE)
+@chapter.exercise(points=3, banned=READY_MADE, integers=[0, 1])
 def check_fixed_effects(answer: Answer, rng: Generator) -> Steps:
     for gaps, kind in [(False, "balanced panels"), (True, "panels with gaps too")]:
         with illustrated_by(partial(_bias, answer, rng, gaps)):

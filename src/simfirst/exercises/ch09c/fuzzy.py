@@ -94,7 +94,7 @@ def _f_mistakes(w: World) -> Iterator[Mistake]:
         yield Mistake(fit.fvalue, everything, name="overall-f")
 
 
-@chapter.exercise(points=3)
+@chapter.exercise(points=3, integers=[1])
 def check_fuzzy_jump(answer: Answer, rng: Generator) -> Steps:
     worlds = [
         _world(rng, scattered(rng, 60, 4.5, 90), 0.15, 0.85),

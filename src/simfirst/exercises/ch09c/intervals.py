@@ -159,7 +159,7 @@ def _expect_shortest(answer: Answer, s: Study) -> None:
         raise failure.weigh(mistakes, lambda wrong: wrong == row)
 
 
-@chapter.exercise(points=3)
+@chapter.exercise(points=3, integers=[1, 2])
 def check_honest_interval(answer: Answer, rng: Generator) -> Steps:
     one = _study(rng, 20, 20)
     for ratio in (rng.uniform(0.6, 0.9), 0.2, 6, 0):

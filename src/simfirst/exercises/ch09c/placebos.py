@@ -69,7 +69,7 @@ def _mistakes(x: Array, y: Array, cutoff: int, fakes: Array) -> Iterator[Mistake
     yield Mistake(np.zeros(len(fakes)), zeros, name="no-jumps")
 
 
-@chapter.exercise(points=2)
+@chapter.exercise(points=2, integers=[1])
 def check_placebo_jumps(answer: Answer, rng: Generator) -> Steps:
     sizes: set[int] = set()
 

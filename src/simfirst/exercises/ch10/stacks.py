@@ -181,7 +181,7 @@ def _expect_coefficients(answer: Answer, rng: Generator, X: Array) -> None:
         expect_close(seen, planted, mistakes=mistakes, otherwise=otherwise, atol=2e-4)
 
 
-@chapter.exercise(points=2, banned=REGRESSIONS)
+@chapter.exercise(points=2, banned=REGRESSIONS, integers=[0, 1])
 def check_batch_ols(answer: Answer, rng: Generator) -> Steps:
     def columns(s: int, n: int, k: int) -> Array:
         X = rng.normal(size=(s, n, k)) + 0.5 * rng.normal(size=(s, n, 1))

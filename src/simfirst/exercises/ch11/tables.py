@@ -196,7 +196,7 @@ def _expect_scaled(answer: Answer, train: Array, test: Array) -> None:
     expect(seen, _scaled(test, train, ddof), "test_scaled", mistakes, question)
 
 
-@chapter.exercise(points=2, banned=SCALERS)
+@chapter.exercise(points=2, banned=SCALERS, integers=[0, 1])
 def check_standardise(answer: Answer, rng: Generator) -> Steps:
     def draw(n_train: int, n_test: int, p: int) -> tuple[Array, Array]:
         centre, unit = rng.uniform(1, 4, p), rng.uniform(5, 40, p)
@@ -206,13 +206,4 @@ def check_standardise(answer: Answer, rng: Generator) -> Steps:
     # A square comes first: there a slip of axis raises no error, and can be named.
     for sizes in [(4, 4, 4), (30, 12, 3), (20, 1, 5), (15, 25, 1)]:
         _expect_scaled(answer, *draw(*sizes))
-    yield Earned(1.5, "Both sets are scaled by the training rows alone.")
-    train, test = (rows.round() for rows in draw(12, 3, 2))
-    with diagnosed(
-        "Your code is right for floats, but not for the same numbers as integers. Do you store "
-        "results in an array of integers, such as a copy of the input?",
-        name="integer-input",
-        when=lambda _: passes(_expect_scaled, answer, train, test),
-    ):
-        _expect_scaled(answer, train.astype(int), test.astype(int))
-    yield Earned(0.5, "So are tables of integers.")
+    yield Earned(2, "Both sets are scaled by the training rows alone.")

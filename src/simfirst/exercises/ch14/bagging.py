@@ -47,7 +47,7 @@ def _vote_mistakes(votes: Array) -> Iterator[Mistake]:
         yield Mistake(total / divisor, other, name="divisor")
 
 
-@chapter.exercise(points=2, banned=ENSEMBLES)
+@chapter.exercise(points=2, banned=ENSEMBLES, integers=[1, 2])
 def check_bag(answer: Answer, rng: Generator) -> Steps:
     X, X_new = rng.normal(size=(N, 2)).round(2), rng.uniform(1, 9, size=(M, 2)).round(1)
     y = rng.choice(99, N, replace=False) ** 2 / 10

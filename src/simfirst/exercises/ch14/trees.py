@@ -199,7 +199,7 @@ def _fussy(X: Array, y: Array) -> Split:
     return feature, threshold, loss
 
 
-@chapter.exercise(points=3, banned=TREES)
+@chapter.exercise(points=3, banned=TREES, integers=[0, 1])
 def check_grow_tree(answer: Answer, rng: Generator) -> Steps:
     def world(n: int) -> tuple[Array, Array]:
         X = distinct_values(rng, n, 3)

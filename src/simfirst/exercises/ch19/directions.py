@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import linalg
 
-from simfirst.checks import Answer, Array, Earned, Mistake, Steps, diagnosed, expect_close, passes
+from simfirst.checks import Answer, Array, Earned, Mistake, Steps, expect_close
 from simfirst.exercises.ch19 import chapter
 
 # Three directions at right angles, in whole numbers.
@@ -60,19 +60,10 @@ def _expect_rest(answer: Answer, coordinates: Array, basis: Array) -> None:
     )
 
 
-@chapter.exercise(points=2)
+@chapter.exercise(points=2, integers=[0, 1])
 def check_neutralise(answer: Answer, rng: Generator) -> Steps:
     whole = rng.integers(1, 6, (4, 3)) * rng.choice([-1, 1], (4, 3))
-    basis = rng.permutation(WHOLE_BASIS)
-    _expect_rest(answer, 1.0 * whole, 1.0 * basis)
+    _expect_rest(answer, 1.0 * whole, 1.0 * rng.permutation(WHOLE_BASIS))
     for n, d, length in [(4, 4, 2.5), (30, 12, 0.3), (1, 5, 1.5)]:
         _expect_rest(answer, rng.normal(size=(n, d)), length * linalg.orth(rng.normal(size=(d, d))))
-    with diagnosed(
-        "Your function is right for floats, but not for the same numbers as integers. Does it "
-        "store fractions in a copy of an argument?",
-        name="integer-arrays",
-        when=lambda _: passes(_expect_rest, answer, 1.0 * whole, 1.0 * basis),
-        credit=1.5,
-    ):
-        _expect_rest(answer, whole, basis)
     yield Earned(2, "Every word keeps all but its lean, and has norm 1.")

@@ -126,7 +126,7 @@ def _watching(y: Array, d: Array, folds: Folds) -> Iterator[Callable[..., Array]
         yield learner
 
 
-@chapter.exercise(points=3, banned=CROSS_VAL_PREDICT)
+@chapter.exercise(points=3, banned=CROSS_VAL_PREDICT, integers=[1, 3])
 def check_double_ml(answer: Answer, rng: Generator) -> Steps:
     results = []
     for n, k in [(150, 2), (203, 5), (300, 3)]:

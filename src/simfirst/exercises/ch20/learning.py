@@ -95,7 +95,7 @@ def _expect_uplift(answer: Answer, rng: Generator, n: int, k: int, m: int) -> No
     )
 
 
-@chapter.exercise(points=2)
+@chapter.exercise(points=2, integers=[1, 3, 4])
 def check_predict_uplift(answer: Answer, rng: Generator) -> Steps:
     for n, k, m in [(15, 1, 4), (80, 2, 1), (120, 4, 120)]:
         _expect_uplift(answer, rng, n, k, m)
@@ -178,7 +178,7 @@ def _expect_cross_fit(answer: Answer, X: Array, target: Array, folds: Folds) -> 
         )
 
 
-@chapter.exercise(points=2, banned=CROSS_VAL_PREDICT)
+@chapter.exercise(points=2, banned=CROSS_VAL_PREDICT, integers=[1, 2])
 def check_cross_fit(answer: Answer, rng: Generator) -> Steps:
     for n, k, is_binary in [(15, 3, False), (40, 2, False), (53, 5, False), (61, 3, True)]:
         y, d, X, folds = confounded(rng, n, k)
