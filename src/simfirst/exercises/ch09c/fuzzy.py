@@ -46,8 +46,9 @@ def _estimate_mistakes(w: World) -> Iterator[Mistake]:
     yield Mistake(design.jump(w.y), undivided, name="reduced-form")
     chosen = "That is least squares on `d`, which people chose. Use the cutoff as its instrument."
     yield Mistake(coefficient(w.y, [w.d, slope_change, one, u], design.tent), chosen, name="ols")
-    unweighted = design.jump(both, 1.0 * (design.tent > 0))
-    yield Mistake(np.divide(*unweighted), UNIFORM, 0.5, name="uniform-weights")
+    for window in (np.abs(design.u) <= 1, np.abs(design.u) < 1):
+        unweighted = design.jump(both, 1.0 * window)
+        yield Mistake(np.divide(*unweighted), UNIFORM, 0.5, name="uniform-weights")
     yield Mistake(np.divide(*design.jump(both, design.tent**2)), SQUARED, name="weights-squared")
     shared = "You force one slope on both sides. Add the slope above the cutoff as a control."
     one_slope = coefficient(both, [above, one, u], design.tent)
