@@ -82,6 +82,12 @@ def test_each_pattern_is_suspected(seen, expected, mistake):
     assert [suspect.name for suspect in failure.value.suspects] == [mistake]
 
 
+def test_the_likeliest_class_is_not_taken_for_lost_decimals():
+    with pytest.raises(NotYet) as failure:
+        checks.expect_close([0, 1, 0], [0.3, 0.6, 0.1])
+    assert not failure.value.suspects
+
+
 def test_a_message_shows_no_rounding_error_and_says_how_large_a_small_gap_is():
     with pytest.raises(NotYet) as failure:
         checks.expect_close([1.5e-16, 2.84], [0, 2.832], atol=1e-4)

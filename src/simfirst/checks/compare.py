@@ -50,8 +50,9 @@ def _patterns(seen: Array, expected: Array, otherwise: str) -> Iterator[Mistake]
     yield pattern(np.sqrt(expected), "Your result is the root of the right one.", name="root")
     yield pattern(expected + 1, "Your result is too large by exactly 1.", name="one-more")
     yield pattern(expected - 1, "Your result is too small by exactly 1.", name="one-less")
+    # Between 0 and 1, a choice of the likeliest class gives the same as rounding.
     for whole in (np.trunc(expected), expected.round()):
-        if whole.any():
+        if whole.any() and np.abs(expected).max() > 1:
             yield Mistake(whole, WHOLE, name="whole-numbers")
     if seen.shape == expected.shape and agrees(np.sort(seen, None), np.sort(expected, None)):
         yield pattern(seen, "These are the right values, in another order.", name="other-order")

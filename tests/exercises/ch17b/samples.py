@@ -297,7 +297,7 @@ def nucleus_cut_first(logits, temperature, top_p):
     return rescaled(cut(softmax(logits), top_p) ** (1 / temperature))
 
 
-@wrong("nucleus", "just below 1", score=1)
+@wrong("nucleus", "just below 1", score=1, mistake="total-never-reached")
 def nucleus_by_argmax(logits, temperature, top_p):
     p = softmax(logits / temperature)
     order = np.argsort(-p)

@@ -107,6 +107,12 @@ def _nucleus_mistakes(logits: Array, temperature: float, k: int, top_p: float) -
         yield Mistake(raw, "The temperature has no effect.", name="temperature-ignored")
         text = "You multiply the logits by the temperature. Divide them by it."
         yield Mistake(softmax(logits * temperature), text, name="temperature-multiplied")
+        if top_p == 1:
+            text = (
+                "You keep only the likeliest token. Rounding can leave the total just below 1: "
+                "what does your code do if no total reaches `top_p`?"
+            )
+            yield Mistake(_shares(_best(p, 1)), text, name="total-never-reached")
         return
     text = "You drop the token that takes the total past `top_p`, so what you keep falls short."
     if k > 1:
