@@ -2,10 +2,12 @@
 
 import contextlib
 import random
+import subprocess
+import sys
 
 import pytest
 
-from assignments import CHAPTERS, ROOT, cells, judge, samples, solution
+from assignments import CHAPTERS, ROOT, cells, imports, judge, samples, solution
 from classroom import part
 from simfirst.course.folder import Course
 from simfirst.grading.demo import model_answers, sample_answers
@@ -14,6 +16,17 @@ from simfirst.kernels import preload, sandbox
 from simfirst.kernels.launcher import Launcher
 
 SEED = 7
+
+
+def test_each_sample_answer_is_a_whole_cell(tmp_path):
+    """One that calls another sample runs in its module, but not in a kernel."""
+    for chapter in CHAPTERS:
+        for name, sample in sample_answers(ROOT, chapter).items():
+            code = f"{imports(chapter)}\n{sample.code}"
+            (tmp_path / f"{chapter}-{name}.py").write_text(code, encoding="utf-8")
+    undefined = [sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", "--select=F821"]
+    found = subprocess.run([*undefined, tmp_path], capture_output=True, text=True, check=False)
+    assert found.returncode == 0, found.stdout + found.stderr
 
 
 @pytest.mark.parametrize("most", [6, pytest.param(None, marks=pytest.mark.slow)])

@@ -998,17 +998,25 @@ def shapley_in_equal_parts(predict, row, background):
 
 @wrong("input_gradients", score=0, mistake="mean-added")
 def gradients_unstandardised_on_both_sides(model, X, x_mean, x_sd, y_sd):
-    return gradients_unstandardised_like_data.function(model, X, x_mean, x_sd, y_sd) * y_sd
+    import torch
+
+    z = torch.tensor((X - x_mean) / x_sd, dtype=torch.float32, requires_grad=True)
+    (g,) = torch.autograd.grad(model(z).sum(), z)
+    return (g.numpy() * x_sd + x_mean) * y_sd
 
 
 @wrong("colour_gaps", score=0, mistake="modelled-first")
+@once_per_table
 def gaps_in_the_other_order(diamonds):
-    return gaps_with_other_codes_and_columns.function(diamonds)[::-1]
+    X, y, observed = coded(diamonds)
+    return switched(booster(), X, y, "color", 6, 0), observed
 
 
 @wrong("colour_gaps", score=0, mistake="base-10")
+@once_per_table
 def gaps_in_common_logs(diamonds):
-    return np.divide(gaps_with_other_codes_and_columns.function(diamonds), np.log(10))
+    X, y, observed = coded(diamonds)
+    return np.divide([observed, switched(booster(), X, y, "color", 6, 0)], np.log(10))
 
 
 @wrong("colour_gaps", "one and the same", score=0, mistake="no-modelled-gap")
