@@ -448,11 +448,7 @@ def gradients_averaged(model, X, x_mean, x_sd, y_sd):
 
 @wrong("input_gradients", score=0, mistake="mean-added")
 def gradients_unstandardised_like_data(model, X, x_mean, x_sd, y_sd):
-    import torch
-
-    z = torch.tensor((X - x_mean) / x_sd, dtype=torch.float32, requires_grad=True)
-    (g,) = torch.autograd.grad(model(z).sum(), z)
-    return g.numpy() * x_sd + x_mean
+    return slopes(model, (X - x_mean) / x_sd) * x_sd + x_mean
 
 
 @wrong("input_gradients", score=0, mistake="one-row")
@@ -998,11 +994,7 @@ def shapley_in_equal_parts(predict, row, background):
 
 @wrong("input_gradients", score=0, mistake="mean-added")
 def gradients_unstandardised_on_both_sides(model, X, x_mean, x_sd, y_sd):
-    import torch
-
-    z = torch.tensor((X - x_mean) / x_sd, dtype=torch.float32, requires_grad=True)
-    (g,) = torch.autograd.grad(model(z).sum(), z)
-    return (g.numpy() * x_sd + x_mean) * y_sd
+    return (slopes(model, (X - x_mean) / x_sd) * x_sd + x_mean) * y_sd
 
 
 @wrong("colour_gaps", score=0, mistake="modelled-first")
