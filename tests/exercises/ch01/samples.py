@@ -1060,3 +1060,10 @@ def rate_of_the_range(simulate, sizes, rng, n_sims):
 @wrong("interval_misses", "probability above 1", score=0, mistake="never-miss")
 def misses_without_brackets_round_the_level(samples, truth, level):
     return misses_with_multiplier(samples, truth, stats.t.ppf(1 + level / 2, samples.shape[1] - 1))
+
+
+@wrong("shrink_rate", "log SD against log n", score=0)
+def rate_around_one_mean(simulate, sizes, rng, n_sims):
+    results = np.array([simulate(rng, n, n_sims) for n in sizes])
+    errors = np.sqrt(np.mean((results - results.mean()) ** 2, axis=1))
+    return np.polyfit(np.log(sizes), np.log(errors), 1)[0]

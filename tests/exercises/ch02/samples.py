@@ -1116,3 +1116,11 @@ def rise_with_shares_for_percentages(claims, rng):
 @wrong("rejection_rate", score=0, mistake="always-rejects")
 def rate_without_a_comparison(draw, test, alpha, rng, n_sims):
     return sum(1 for _ in range(n_sims) if test(*draw(rng), rng)) / n_sims
+
+
+@wrong("benefit_rise", score=0)
+def rise_taken_to_be_positive(claims, rng):
+    rise, low, high, _ = rise_by_scipy(kept := michigan(claims), rng)
+    periods = [kept.loc[kept.after_change == p, "weeks_on_benefit"].to_numpy() for p in (1, 0)]
+    _, gaps = shuffled_gaps(*periods, rng, 5000, mean_gap)
+    return rise, low, high, (np.sum(abs(gaps) >= rise) + 1) / 5001

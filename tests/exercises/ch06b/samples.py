@@ -1045,3 +1045,15 @@ def balancing_in_raw_units_with_the_gradient(X, d):
         lambda b: np.logaddexp.reduce(Z @ b), 0 * Z[0], jac=lambda b: special.softmax(Z @ b) @ Z
     )
     return special.softmax(Z @ best.x)
+
+
+@wrong("plot_balance", "only columns of numbers", 3.5)
+def balance_that_needs_text(nhefs, covariates):
+    pd.get_dummies(nhefs[covariates].select_dtypes(exclude="number"))
+    return dots(smds(weighed(nhefs), covariates))
+
+
+@wrong("plot_balance", "only a column of text", 3.5)
+def balance_that_needs_numbers(nhefs, covariates):
+    np.column_stack([nhefs[name] for name in nhefs[covariates].select_dtypes("number")])
+    return dots(smds(weighed(nhefs), covariates))

@@ -969,3 +969,17 @@ def field_as_a_product(size, layers):
     for k, stride, padding in layers:
         size = (size + 2 * padding - k) // stride + 1
     return size, math.prod(k for k, _, _ in layers)
+
+
+@wrong("frozen_copy", "caller's model is changed", 1.5, mistake="original-not-copied")
+def copy_that_thaws_the_original(model, k):
+    body = copy.deepcopy(model.requires_grad_(False))[:-1]
+    model.requires_grad_(True)
+    return Pinned(body, new_layer(model, k)).train()
+
+
+@wrong("frozen_copy", "caller's model is changed", 1.5, mistake="original-not-copied")
+def copy_that_leaves_the_original_training(model, k):
+    body = body_of(model.eval())
+    model.train()
+    return Pinned(body, new_layer(model, k)).train()

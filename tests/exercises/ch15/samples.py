@@ -1275,3 +1275,16 @@ def encode_by_searching_past_the_end(train, new, categorical, continuous):
         return np.where(known[places] == values, places + 1, 0)
 
     return np.column_stack([codes(name) for name in categorical]), scaled(train, new, continuous)
+
+
+@wrong("encode", "holds floats", 1.5, mistake="float-codes")
+def encode_with_float_codes(train, new, categorical, continuous):
+    books = {c: dict(zip(sorted(set(train[c])), itertools.count(1))) for c in categorical}
+    codes = [new[c].map(books[c]).fillna(0) for c in categorical]
+    return np.column_stack(codes), scaled(train, new, continuous)
+
+
+@right("encode")
+def encode_as_nullable_integers(train, new, categorical, continuous):
+    codes = pd.DataFrame(looked_up(train, new, categorical), dtype="Int64")
+    return codes, scaled(train, new, continuous)

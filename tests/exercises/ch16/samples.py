@@ -1034,3 +1034,9 @@ def importance_of_ten_shuffles(predict, X, y, groups, rng, n_repeats):
 @wrong("shapley", "2 times the right ones", score=0, mistake="sum-of-rises")
 def shapley_averaged_within_sizes_only(predict, row, background):
     return over_sets(predict, row, background, lambda k: 1 / math.comb(len(row) - 1, k))
+
+
+@wrong("course_effect", "lowers pay", 1.5, mistake="never-negative")
+def effect_without_its_sign(staff):
+    powers = staff.assign(square=staff["experience"] ** 2, cube=staff["experience"] ** 3)
+    return abs(effect_given(powers, ["degree", "experience", "square", "cube"], LinearRegression()))

@@ -164,8 +164,9 @@ def check_shrink_rate(answer: Answer, rng: Generator) -> Steps:
             single = "You give `simulate` an array. It takes one `n` at a time, and then `n_sims`."
             raise NotYet(single, name="array-as-size")
         asked.append((n, n_sims))
-        # The shape changes with n, so only the SD follows the planted spreads.
-        return 5 + spreads.get(n, 1) * stats.zscore(rng.gamma(n / 10, size=n_sims))
+        # The shape and the mean change with n, so only the SD follows the planted spreads.
+        mean = 5 if n < 100 else 6
+        return mean + spreads.get(n, 1) * stats.zscore(rng.gamma(n / 10, size=n_sims))
 
     def lifted(rng: Generator, n: int, n_sims: int) -> Array:
         return planted(rng, n, n_sims) + 50

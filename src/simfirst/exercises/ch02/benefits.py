@@ -19,7 +19,8 @@ def check_benefit_rise(answer: Answer, rng: Generator) -> Steps:
 
     claims = datasets.load("injury")
     drawn = some_rows(claims, rng, 0.3)
-    # A large rise with little spread moves all four numbers, and leaves little to luck.
-    rise = rng.uniform(20, 30) * drawn["after_change"]
-    drawn["weeks_on_benefit"] = drawn["weeks_on_benefit"] / 4 + rise
+    # A large fall with little spread moves all four numbers, tries the sign that the real table
+    # lacks, and leaves little to luck.
+    fall = rng.uniform(20, 30) * (1 - drawn["after_change"])
+    drawn["weeks_on_benefit"] = drawn["weeks_on_benefit"] / 4 + fall
     yield figure(read, claims, drawn)

@@ -218,7 +218,7 @@ def check_plot_balance(answer: Answer, rng: Generator) -> Steps:
         real, _ = draw(datasets.load("nhefs"), REAL_COVARIATES, list(REAL))
         for when, values in zip(("before", "after"), np.array(list(REAL.values())).T):
             _expect_marks(real, list(REAL), values, when, iter(()))
-    yield Earned(2, "It shows what the weights leave, for any list of covariates.")
+    yield Earned(2, "It shows what the weights leave, for other covariates too.")
 
     legend = answer.ask(probes.legend_points, result)
     for when, other in [("before", "after"), ("after", "before")]:
@@ -232,6 +232,14 @@ def check_plot_balance(answer: Answer, rng: Generator) -> Steps:
     if not (drawn.plot.xlabel, drawn.plot.ylabel)[drawn.across].strip():
         raise NotYet("The axis that shows the SMDs needs a label.", name="no-label")
     yield Earned(0.5, "Its legend and its label say what is drawn.")
+
+    for kind, covariates, part in [
+        ("columns of numbers", rows[:3], slice(3)),
+        ("a column of text", ["exercise"], slice(3, None)),
+    ]:
+        with case(f"With only {kind}, `{covariates}`", credit=-0.5):
+            drawn, _ = draw(table, covariates, rows[part])
+            _expect_marks(drawn, rows[part], smds["before"][part], "before", iter(()))
 
 
 @chapter.exercise(points=2)

@@ -103,14 +103,23 @@ def traced(block: nn.Module, x: Array) -> Facts:
 
 
 def _pretrained(design: str, n_features: int, n_classes: int) -> nn.Sequential:
-    width = n_features if design == "plain" else 5
+    width = 5 if "nested" in design else n_features
     norm = nn.BatchNorm2d(width)
     for values in (norm.weight, norm.bias, norm.running_mean, norm.running_var):
         nn.init.uniform_(values, 0.5, 2)  # type: ignore[arg-type]
     body = [nn.Conv2d(1, width, 3), norm, nn.ReLU(), nn.AdaptiveMaxPool2d(1), nn.Flatten()]
-    if design != "plain":
+    if "nested" in design:
         body = [nn.Sequential(*body), nn.Linear(width, n_features), nn.Tanh(), nn.Dropout(0.5)]
-    return nn.Sequential(*body, nn.Linear(n_features, n_classes))
+    model = nn.Sequential(*body, nn.Linear(n_features, n_classes))
+    if design == "partly frozen, in evaluation mode":
+        model.eval()[0].requires_grad_(False)
+    return model
+
+
+def _switches(model: nn.Module) -> list[bool]:
+    """Which parameters learn, and which layers are in training mode."""
+    learning = [values.requires_grad for values in model.parameters()]
+    return learning + [layer.training for layer in model.modules()]
 
 
 @torch.enable_grad()
@@ -119,7 +128,7 @@ def transferred(
 ) -> Facts:
     """Have a network adapted, call the method `mode` of the result, and send one batch through."""
     model, images = _pretrained(design, n_features, n_old), torch.rand(6, 1, 28, 28)
-    reference = copy.deepcopy(model).eval()
+    reference, switches = copy.deepcopy(model).eval(), _switches(model)
     result = function(model, n_new)
     if not isinstance(result, nn.Module):
         return {"result": result}
@@ -130,8 +139,7 @@ def transferred(
     own = {values.data_ptr() for values in model.state_dict().values()}
     original_kept = (
         _same(list(reference.state_dict().values()), model.state_dict().values())
-        and all(values.requires_grad for values in model.parameters())
-        and all(layer.training for layer in model.modules())
+        and _switches(model) == switches
         and own.isdisjoint(values.data_ptr() for values in result.buffers())
         and own.isdisjoint(values.data_ptr() for values in result.parameters())
     )

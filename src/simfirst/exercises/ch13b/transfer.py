@@ -59,7 +59,8 @@ def _tried(answer: Answer, rng: Generator, design: str, k: int, mode: str) -> pr
 
 @chapter.exercise(points=3)
 def check_frozen_copy(answer: Answer, rng: Generator) -> Steps:
-    designs, originals = [("plain", 3), ("nested, with dropout", 6), ("plain", 4)], []
+    designs = [("plain", 3), ("nested, with dropout", 6), ("partly frozen, in evaluation mode", 4)]
+    originals = []
     for design, k in designs:
         with case(f"With {k} new classes, after `eval()`"):
             facts = _tried(answer, rng, design, k, "eval")

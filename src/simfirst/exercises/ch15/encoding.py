@@ -195,3 +195,10 @@ def check_encode(answer: Answer, rng: Generator) -> Steps:
             atol=1e-5,
         )
     yield Earned(1, "Your scaling comes from the training rows, and survives a constant column.")
+    if np.asarray(answer(train, new, CATEGORICAL, CONTINUOUS)[0]).dtype.kind == "f":
+        raise NotYet(
+            "`codes` has the right values, but holds floats, and an embedding takes only integers. "
+            "Convert it with `astype(int)`.",
+            name="float-codes",
+            credit=-0.5,
+        )

@@ -15,6 +15,7 @@ from simfirst.checks import (
     Steps,
     expect_within_error,
     figure,
+    show,
 )
 from simfirst.exercises.ch16 import chapter
 from simfirst.exercises.ch16.effects import workers
@@ -92,7 +93,14 @@ def check_course_effect(answer: Answer, rng: Generator) -> Steps:
                 otherwise="Do you hold fixed every common cause of the course and pay, and nothing "
                 "else? Do you return the difference of two mean predictions?",
             )
-    yield Earned(2, "Your estimate follows the true effect, from one firm to another.")
+    yield Earned(1.5, "Your estimate follows the true effect, from one firm to another.")
+    if (seen := answer.number(workers(rng, 6000, -effects[1]))) >= 0:
+        raise NotYet(
+            f"In a firm where the course lowers pay, your estimate is {show(seen, 3)}.",
+            diagnosis="An effect can be below 0. Do you drop its sign, or cut it off at 0?",
+            name="never-negative",
+        )
+    yield Earned(0.5, "It is negative where the course does harm.")
 
 
 @chapter.exercise(points=2)
